@@ -1,0 +1,30 @@
+"""Measures of an emergent language, as plain functions on arrays or nested lists.
+
+``messages`` holds one message a row, shape (N, K), and ``attributes`` what each is about, shape
+(N, A). A 1-D input is one column. A measure that is undefined for a language returns NaN; input
+that is malformed, or too large to score, raises ``ValueError``.
+"""
+
+from emcomm_envs.metrics.disentanglement import (
+    best_sender_posdis_eq2,
+    bosdis,
+    posdis,
+    posdis_eq2,
+    specialisation,
+)
+from emcomm_envs.metrics.information import entropy, mutual_information
+from emcomm_envs.metrics.permutation import PermutationNull, permutation_null
+from emcomm_envs.metrics.topography import topsim
+
+__all__ = [
+    "PermutationNull",
+    "best_sender_posdis_eq2",
+    "bosdis",
+    "entropy",
+    "mutual_information",
+    "permutation_null",
+    "posdis",
+    "posdis_eq2",
+    "specialisation",
+    "topsim",
+]
