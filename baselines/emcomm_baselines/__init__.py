@@ -1,0 +1,5 @@
+"""Methods that train agents for the games. Torch loads only when one of them runs."""
+
+from emcomm_baselines.methods import METHODS, load, train
+
+__all__ = ["METHODS", "load", "train"]

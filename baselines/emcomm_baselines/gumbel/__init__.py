@@ -1,0 +1,1 @@
+"""Gumbel-Softmax senders with iterated learning, as run for the physics paper."""

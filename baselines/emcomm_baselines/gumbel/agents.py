@@ -1,0 +1,124 @@
+"""The senders and receivers, and the policies that they play by."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from emcomm_baselines.networks import Linear, TemporalEncoder, members_of, mlp
+from emcomm_envs import Comparison, Game, Symbols
+from emcomm_envs.evaluation import Policy
+from emcomm_envs.game import RECEIVER, Observation
+
+ENCODER_WIDTHS = (256, 128)
+RECEIVER_WIDTHS = (128, 64)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """All that the networks need to know of a game."""
+
+    view_lengths: list[int]
+    channels: int
+    max_len: int
+    vocab_size: int
+    questions: int
+
+    @classmethod
+    def of(cls, game: Game) -> "Shape":
+        assert isinstance(game.channel, Symbols)
+        return cls(
+            view_lengths=[len(view) for view in game.speaker_views],
+            channels=int(np.prod(game.world.frame_shape)),
+            max_len=int(game.channel.max_len),
+            vocab_size=int(game.channel.vocab_size),
+            questions=len(game.dealer.questions),
+        )
+
+    @property
+    def speakers(self) -> int:
+        return len(self.view_lengths)
+
+    @property
+    def heard(self) -> int:
+        """The size of all one-hot messages about two scenes."""
+        return 2 * self.speakers * self.max_len * self.vocab_size
+
+
+class Senders(nn.Module):
+    """``(speakers, frames, batch, channels)`` to logits ``(speakers, batch, length, symbols)``."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.message_shape = (shape.max_len, shape.vocab_size)
+        self.encoder = TemporalEncoder(shape.view_lengths, shape.channels, ENCODER_WIDTHS)
+        self.heads = Linear(shape.speakers, ENCODER_WIDTHS[-1], shape.max_len * shape.vocab_size)
+
+    def forward(self, views: Tensor) -> Tensor:
+        logits: Tensor = self.heads(self.encoder(views))
+        return logits.unflatten(-1, self.message_shape)
+
+
+class Agents(nn.Module):
+    def __init__(self, shape: Shape, receivers: int = 1) -> None:
+        super().__init__()
+        self.shape, self.receiver_count = shape, receivers
+        self.senders = Senders(shape)
+        self.receivers = mlp(receivers, shape.heard, *RECEIVER_WIDTHS, shape.questions)
+
+    @classmethod
+    def restore(cls, shape: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> "Agents":
+        agents = cls(Shape(**shape))
+        agents.load_state_dict(tensors)
+        return agents
+
+    def speak(self, views: Tensor) -> Tensor:
+        """Each speaker's likeliest message, one-hot."""
+        return functional.one_hot(self.senders(views).argmax(-1), self.shape.vocab_size).float()
+
+    def listen(self, messages: Tensor) -> Tensor:
+        """Every receiver's logits, for messages ``(speakers, A or B, batch, length, symbols)``."""
+        heard = messages.permute(2, 1, 0, 3, 4).reshape(1, -1, self.shape.heard)
+        logits: Tensor = self.receivers(heard.expand(self.receiver_count, -1, -1))
+        return logits
+
+    def policies(self) -> dict[str, Policy]:
+        """Greedy play by seat, with the first receiver."""
+        policies: dict[str, Policy] = {}
+        for speaker in range(self.shape.speakers):
+            sender = members_of(self.senders, slice(speaker, speaker + 1)).cpu()
+            for scene in Comparison.scenes:
+                policies[f"{scene}_{speaker}"] = partial(_send, sender, self.shape)
+        receiver = members_of(self.receivers, slice(1)).cpu()
+        return policies | {RECEIVER: partial(_answer, receiver, self.shape)}
+
+
+@torch.inference_mode()
+def _send(sender: Senders, shape: Shape, observations: Observation) -> NDArray[np.int64]:
+    frames = max(shape.view_lengths)
+    views = _content(observations, frames * shape.channels).unflatten(1, (frames, -1))
+    symbols = sender(views.transpose(0, 1)[None])[0].argmax(-1)
+    return np.reshape(symbols.numpy(), (*np.shape(observations)[:-1], -1))
+
+
+@torch.inference_mode()
+def _answer(receiver: nn.Module, shape: Shape, observations: Observation) -> NDArray[np.int64]:
+    answers = (receiver(_content(observations, shape.heard)[None])[0] > 0).long()
+    return np.reshape(answers.numpy(), (*np.shape(observations)[:-1], -1))
+
+
+def _content(observations: Observation, size: int) -> Tensor:
+    """One observation or a batch of them, as a batch without the turn flag."""
+    batch = np.atleast_2d(observations)
+    if batch.shape[1] != 1 + size:
+        raise ValueError(
+            f"This agent takes observations of size {1 + size}, not {batch.shape[1]}. "
+            "Make the game with the options that it was trained with."
+        )
+    return torch.tensor(batch[:, 1:], dtype=torch.float32)

@@ -1,0 +1,104 @@
+"""Every method by name, and the two calls that all of them share."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from emcomm_baselines.gumbel.config import GumbelConfig
+from emcomm_envs import Game, make_game
+from emcomm_envs.checks import check_choice
+from emcomm_envs.evaluation import Policy
+from emcomm_envs.extras import needs_extra
+
+if TYPE_CHECKING:
+    from emcomm_baselines.trial import Trained, Trial
+
+AGENTS_FILE = "agents.safetensors"
+
+
+@dataclass(frozen=True)
+class Method:
+    summary: str
+    track: str
+    """What the learners are told: ``"gradients"`` flow back through the channel."""
+    config: Any
+    """A frozen dataclass of the default settings."""
+    module: str
+    """Has ``check(game, config)``, ``train(game, config, trial)`` and ``Agents``."""
+
+    def configured(self, changes: Mapping[str, Any]) -> Any:
+        for name in changes:
+            check_choice("setting", name, dataclasses.asdict(self.config))
+        return dataclasses.replace(self.config, **changes)
+
+    def implementation(self) -> ModuleType:
+        with needs_extra("train"):
+            return import_module(self.module)
+
+
+METHODS = {
+    "gumbel-il": Method(
+        "Gumbel-Softmax against three receivers that are replaced every 40 epochs",
+        "gradients",
+        GumbelConfig(),
+        "emcomm_baselines.gumbel.training",
+    ),
+    "gumbel": Method(
+        "The same against one receiver that is never replaced",
+        "gradients",
+        GumbelConfig(receivers=1, reset_every=0),
+        "emcomm_baselines.gumbel.training",
+    ),
+}
+
+
+def find_method(name: str) -> Method:
+    check_choice("method", name, METHODS)
+    return METHODS[name]
+
+
+def train(method: str, game: str | Game, trial: "Trial | int" = 0, **settings: Any) -> "Trained":
+    """Train agents on a game's training split. ``trial`` is a seed, or a :class:`Trial`."""
+    chosen = find_method(method)
+    config, implementation = chosen.configured(settings), chosen.implementation()
+    from emcomm_baselines.trial import Trial
+
+    game = make_game(game, split="train")
+    implementation.check(game, config)
+    trial = trial if isinstance(trial, Trial) else Trial(trial)
+    with trial.running(method, config, game):
+        trained: Trained = implementation.train(game, config, trial)
+    return trained
+
+
+def save(path: Path, method: str, trained: "Trained") -> None:
+    from emcomm_baselines.tensor_files import save_tensors
+
+    header = {"method": method, "shape": dataclasses.asdict(trained.agents.shape)}
+    save_tensors(path, trained.agents.state_dict(), header)
+
+
+def load(run_folder: str | Path, seed: int | None = None) -> dict[str, Policy]:
+    """The trained agents of a run folder as policies by seat; by default its lowest seed's."""
+    with needs_extra("train"):
+        from emcomm_baselines.tensor_files import load_tensors
+
+    tensors, header = load_tensors(_agents_file(Path(run_folder).expanduser(), seed))
+    agents = find_method(header["method"]).implementation().Agents.restore(header["shape"], tensors)
+    return dict(agents.policies())
+
+
+def _agents_file(folder: Path, seed: int | None) -> Path:
+    if seed is None and (folder / AGENTS_FILE).exists():
+        return folder / AGENTS_FILE
+    files = folder.glob(f"seed-*/{AGENTS_FILE}")
+    by_seed = {int(file.parent.name.removeprefix("seed-")): file for file in files}
+    if not by_seed:
+        raise FileNotFoundError(f"{folder} holds no trained agents; `emcomm train` makes them.")
+    seed = min(by_seed) if seed is None else seed
+    check_choice("seed", seed, sorted(by_seed))
+    return by_seed[seed]

@@ -1,0 +1,109 @@
+"""Many small networks as one: every tensor has a first axis with one entry for each member.
+
+A population of separate modules spends most of its time in Python. Stacked, a layer is one
+batched product however many members there are, and the members still share nothing.
+"""
+
+import copy
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+Stacked = TypeVar("Stacked", bound=nn.Module)
+
+
+class Linear(nn.Module):
+    """``(members, batch, inputs)`` to ``(members, batch, outputs)``."""
+
+    def __init__(self, members: int, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.fan_in = inputs
+        self.weight = nn.Parameter(torch.empty(members, inputs, outputs))
+        self.bias = nn.Parameter(torch.empty(members, 1, outputs))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.baddbmm(self.bias, x, self.weight)
+
+
+class TemporalConv(Linear):
+    """A zero-padded convolution of width 3 over ``(members, frames, batch, inputs)``.
+
+    Each tap is one product over just the frames that it reaches, so padding costs nothing.
+    """
+
+    def __init__(self, members: int, inputs: int, outputs: int) -> None:
+        super().__init__(members, inputs, outputs)
+        self.fan_in = 3 * inputs
+        self.before = nn.Parameter(torch.empty(members, inputs, outputs))
+        self.after = nn.Parameter(torch.empty(members, inputs, outputs))
+
+    def forward(self, x: Tensor) -> Tensor:
+        _, frames, batch, _ = x.shape
+        rows = x.flatten(1, 2)
+        y = super().forward(rows)
+        y[:, batch:].add_(rows[:, :-batch] @ self.before)
+        y[:, :-batch].add_(rows[:, batch:] @ self.after)
+        return y.unflatten(1, (frames, batch))
+
+
+class FrameLinear(Linear):
+    """What is left of a :class:`TemporalConv` when there is a single frame."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(x[:, 0])[:, None]
+
+
+class TemporalEncoder(nn.Module):
+    """Convolutions over time, their mean, and a linear layer, each followed by a ReLU.
+
+    Maps ``(members, frames, batch, channels)`` to ``(members, batch, widths[-1])``. Member ``i``
+    has ``lengths[i]`` frames, and then zeros up to the longest view.
+    """
+
+    present: Tensor
+
+    def __init__(self, lengths: Sequence[int], channels: int, widths: Sequence[int]) -> None:
+        super().__init__()
+        members, layer = len(lengths), TemporalConv if max(lengths) > 1 else FrameLinear
+        sizes = pairwise([channels, *widths])
+        self.convolutions = nn.ModuleList(layer(members, *size) for size in sizes)
+        self.output = Linear(members, widths[-1], widths[-1])
+        self.padded = min(lengths) < max(lengths)
+        present = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
+        self.register_buffer("present", present[..., None, None])
+
+    def forward(self, x: Tensor) -> Tensor:
+        for convolution in self.convolutions:
+            x = functional.relu(convolution(x))
+            if self.padded:
+                x = x * self.present
+        return functional.relu(self.output(x.sum(1) / self.present.sum(1)))
+
+
+def mlp(members: int, *sizes: int) -> nn.Sequential:
+    """Linear layers with a ReLU between each two."""
+    layers = [part for size in pairwise(sizes) for part in (Linear(members, *size), nn.ReLU())]
+    return nn.Sequential(*layers[:-1])
+
+
+@torch.no_grad()
+def initialise(network: nn.Module, rng: np.random.Generator) -> None:
+    """Torch's default initialisation, from a generator that is the same on every device."""
+    for layer in network.modules():
+        if isinstance(layer, Linear):
+            for parameter in layer.parameters():
+                uniform = torch.from_numpy(rng.random(parameter.shape, np.float32))
+                parameter.copy_((2 * uniform - 1) / layer.fan_in**0.5)
+
+
+def members_of(network: Stacked, chosen: slice) -> Stacked:
+    """A copy of a stacked network with only some of its members."""
+    part = copy.deepcopy(network)
+    for tensor in [*part.parameters(), *part.buffers()]:
+        tensor.data = tensor.data[chosen].clone()
+    return part

@@ -1,0 +1,72 @@
+"""Adam with gradient clipping."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.optim.adam import adam
+
+
+class ClippedAdam(nn.Module):
+    """Torch's fused Adam, on gradients clipped to a norm.
+
+    Its state is a module's buffers, so it goes into the same checkpoint as the networks.
+    With ``per_member``, each member of a stacked network is clipped alone.
+    """
+
+    def __init__(
+        self, network: nn.Module, rate: float, max_norm: float, per_member: bool = False
+    ) -> None:
+        super().__init__()
+        self.trained: list[Tensor] = list(network.parameters())
+        self.rate, self.max_norm, self.per_member = rate, max_norm, per_member
+        for index, parameter in enumerate(self.trained):
+            self.register_buffer(f"mean_{index}", torch.zeros_like(parameter))
+            self.register_buffer(f"square_{index}", torch.zeros_like(parameter))
+            self.register_buffer(f"steps_{index}", parameter.new_zeros(()))
+
+    def reset(self) -> None:
+        for buffer in self.buffers():
+            buffer.zero_()
+
+    def norm(self, gradients: Sequence[Tensor]) -> Tensor:
+        if self.per_member:
+            return torch.cat([gradient.flatten(1) for gradient in gradients], 1).norm(dim=1)
+        # A dot product is several times faster than `norm` on a CPU.
+        return torch.stack([torch.dot(g.ravel(), g.ravel()) for g in gradients]).sum().sqrt()
+
+    @torch.no_grad()
+    def step(self, gradients: Sequence[Tensor], norm: Tensor) -> None:
+        excess = ((norm + 1e-6) / self.max_norm).clamp(min=1)
+        if self.per_member:
+            gradients = [gradient / excess.view(-1, 1, 1) for gradient in gradients]
+        state = list(self.buffers())
+        adam(
+            self.trained,
+            [gradient.contiguous() for gradient in gradients],
+            exp_avgs=state[0::3],
+            exp_avg_sqs=state[1::3],
+            max_exp_avg_sqs=[],
+            state_steps=state[2::3],
+            fused=True,
+            grad_scale=None if self.per_member else excess,  # divides in the same pass
+            amsgrad=False,
+            beta1=0.9,
+            beta2=0.999,
+            lr=self.rate,
+            weight_decay=0.0,
+            eps=1e-8,
+            maximize=False,
+        )
+
+
+def descend(loss: Tensor, optimisers: Sequence[ClippedAdam]) -> bool:
+    """One step of each optimiser; or of none, returning False, if a gradient is not finite."""
+    flat = iter(torch.autograd.grad(loss, [p for each in optimisers for p in each.trained]))
+    gradients = [[next(flat) for _ in each.trained] for each in optimisers]
+    norms = [each.norm(own) for each, own in zip(optimisers, gradients, strict=True)]
+    if not all(norm.isfinite().all() for norm in norms):
+        return False
+    for each, own, norm in zip(optimisers, gradients, norms, strict=True):
+        each.step(own, norm)
+    return True

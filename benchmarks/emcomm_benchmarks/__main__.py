@@ -1,0 +1,3 @@
+from emcomm_benchmarks.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,41 @@
+"""The ``emcomm`` command."""
+
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor
+
+import tyro
+
+from emcomm_benchmarks.commands.dataset import dataset
+from emcomm_benchmarks.commands.listing import list_all
+from emcomm_benchmarks.commands.training import reproduce, train
+from emcomm_envs.extras import MissingExtraError
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "list": list_all,
+    "train": train,
+    "reproduce": reproduce,
+    "dataset": dataset,
+}
+RESUME = "Finished work is kept; the same command resumes."
+
+
+def main(args: Sequence[str] | None = None) -> int:
+    try:
+        tyro.extras.subcommand_cli_from_dict(
+            COMMANDS,
+            prog="emcomm",
+            description="Referential games, their baselines and their data.",
+            args=args,
+            config=(tyro.conf.FlagCreatePairsOff,),
+        )
+    except (ValueError, OSError, MissingExtraError) as error:
+        print(f"emcomm: {error}", file=sys.stderr)
+        return 1
+    except (BrokenExecutor, MemoryError):
+        print(f"emcomm: a process died or ran out of memory. {RESUME}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print(f"emcomm: stopped. {RESUME}", file=sys.stderr)
+        return 130
+    return 0

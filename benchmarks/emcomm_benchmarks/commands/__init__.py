@@ -1,0 +1,1 @@
+"""The subcommands of ``emcomm``. Each imports its heavy libraries only when it runs."""

@@ -1,0 +1,35 @@
+"""``emcomm list``."""
+
+import statistics
+
+import rich
+from rich import box
+from rich.table import Table
+
+from emcomm_baselines import METHODS
+from emcomm_benchmarks.experiments import EXPERIMENTS
+from emcomm_benchmarks.records import committed_record, finished_runs
+from emcomm_envs.catalogue import CATALOGUE
+
+
+def list_all() -> None:
+    """Show the games, the methods and the papers' experiments."""
+    for header, entries in (("Game", CATALOGUE), ("Method", METHODS)):
+        table = Table(header, "", box=box.SIMPLE_HEAD)
+        table.columns[0].no_wrap = True
+        for name, entry in entries.items():
+            table.add_row(name, entry.summary)
+        rich.print(table)
+    list_experiments()
+
+
+def list_experiments() -> None:
+    table = Table("Experiment", "From", "Seeds", "CPU s a seed", box=box.SIMPLE_HEAD)
+    table.columns[0].no_wrap = True
+    for name, experiment in EXPERIMENTS.items():
+        cost = ""
+        if record := committed_record(name):
+            runs = finished_runs(record)
+            cost = f"{statistics.mean(run['train_cpu_seconds'] for run in runs):.0f}"
+        table.add_row(name, experiment.source, str(experiment.seeds), cost)
+    rich.print(table)

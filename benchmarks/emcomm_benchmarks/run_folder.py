@@ -1,0 +1,109 @@
+"""The files of a run, and the rule that one folder never mixes two configurations."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from emcomm_baselines.methods import AGENTS_FILE
+from emcomm_benchmarks.records import Record, read_json, write_json
+from emcomm_envs.extras import needs_extra
+
+
+@dataclass(frozen=True)
+class SeedFiles:
+    folder: Path
+
+    @property
+    def run(self) -> Path:
+        """Written last, so it marks the seed as done."""
+        return self.folder / "run.json"
+
+    @property
+    def agents(self) -> Path:
+        return self.folder / AGENTS_FILE
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.folder / "checkpoint.safetensors"
+
+    @property
+    def progress(self) -> Path:
+        return self.folder / "progress"
+
+    def share_done(self) -> float:
+        with suppress(FileNotFoundError, ValueError):  # not begun, or caught mid-write
+            return float(self.progress.read_text())
+        return float(self.run.exists())
+
+    def remove_scratch(self) -> None:
+        for path in (self.checkpoint, self.progress, *self.folder.glob(".*.part")):
+            path.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def plan(self) -> Path:
+        return self.path / "plan.json"
+
+    @property
+    def result(self) -> Path:
+        return self.path / "result.json"
+
+    @property
+    def figure(self) -> Path:
+        return self.path / "figure.png"
+
+    def seed(self, seed: int) -> SeedFiles:
+        return SeedFiles(self.path / f"seed-{seed}")
+
+    def runs(self) -> list[Record]:
+        runs = [read_json(seed.run) for seed in self._seeds() if seed.run.exists()]
+        return sorted(runs, key=lambda run: run["seed"])
+
+    @contextmanager
+    def claimed(self, plan: Record, overwrite: bool) -> Iterator[None]:
+        """Hold the folder for ``plan``. What is in it must be from the same plan, or be cleared."""
+        with needs_extra("train"):
+            from filelock import FileLock, Timeout
+
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / ".lock", timeout=0).acquire()
+        except Timeout as error:
+            raise ValueError(f"Another process is running in {self.path}.") from error
+        with lock:
+            if overwrite:
+                self._clear()
+            self._check_same(json.loads(json.dumps(plan)))
+            write_json(self.plan, plan)
+            yield
+
+    def _seeds(self) -> list[SeedFiles]:
+        return [SeedFiles(folder) for folder in self.path.glob("seed-*") if folder.is_dir()]
+
+    def _check_same(self, plan: Record) -> None:
+        advice = "Choose another --out, or pass --overwrite to discard it."
+        if not self.plan.exists():
+            if self.result.exists() or self.figure.exists() or self.runs():
+                raise ValueError(f"{self.path} holds the result of something else. {advice}")
+            return
+        old = read_json(self.plan)
+        changed = [name for name in plan if old.get(name) != plan[name] and name != "experiment"]
+        if changed:
+            raise ValueError(f"{self.path} holds a run with other {', '.join(changed)}. {advice}")
+
+    def _clear(self) -> None:
+        # The plan goes last, so that an interrupted clearing cannot pass old seeds off as new.
+        for seed in self._seeds():
+            seed.run.unlink(missing_ok=True)
+            seed.agents.unlink(missing_ok=True)
+            seed.remove_scratch()
+            with suppress(OSError):  # it also holds files of the user's
+                seed.folder.rmdir()
+        for path in (self.result, self.figure, self.plan):
+            path.unlink(missing_ok=True)

@@ -1,0 +1,74 @@
+"""Everything that a record says about trained agents."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emcomm_envs import Game, evaluate, language, metrics
+from emcomm_envs.evaluation import DEFAULT_ROUNDS, Policy
+
+EVALUATION = {"split": "test", "rounds": DEFAULT_ROUNDS, "seed": 0}
+LANGUAGE_SAMPLE = 5_000
+LEXICON_ROWS = 125
+PERMUTATIONS = 100
+
+
+def score(game: Game, policies: Mapping[str, Policy]) -> dict[str, Any]:
+    """The ``scores``, ``nulls`` and ``language`` of one run."""
+    scores, nulls = {}, {}
+    for split in ("test", "mixed", "train"):
+        result = evaluate(game, policies, **EVALUATION | {"split": split})  # type: ignore[arg-type]
+        scores[f"{split}_accuracy"], nulls[f"{split}_accuracy"] = result.accuracy, result.chance
+        if split == "test":
+            by_question = result.question_accuracy
+            scores |= {f"test_accuracy/{name}": value for name, value in by_question.items()}
+
+    messages, bins = language(game, policies)
+    sample = np.random.default_rng(0).permutation(len(bins))[:LANGUAGE_SAMPLE]
+    messages, bins = messages[sample], bins[sample]
+    senders = game.senders_per_scene
+    with_null: dict[str, Any] = {
+        "posdis": metrics.posdis,
+        "posdis_eq2": metrics.posdis_eq2,
+        "best_sender_posdis_eq2": partial(metrics.best_sender_posdis_eq2, senders=senders),
+        "bosdis": metrics.bosdis,
+        "specialisation": partial(metrics.specialisation, senders=senders),
+    }
+    for name, metric in with_null.items():
+        null = metrics.permutation_null(metric, messages, bins, permutations=PERMUTATIONS)
+        scores[name], nulls[name] = null.observed, null.mean
+    scores["topsim"] = metrics.topsim(messages, bins)
+    scores["topsim_manhattan"] = metrics.topsim(messages, bins, meaning_distance="manhattan")
+    scores["entropy"] = metrics.entropy(messages)
+    return {
+        "scores": _for_json(scores),
+        "nulls": _for_json(nulls),
+        "language": {
+            "attributes": list(game.world.labels.attributes),
+            "senders": senders,
+            "mutual_information": metrics.mutual_information(messages, bins).round(4).tolist(),
+            "lexicon": _lexicon(messages, bins),
+        },
+    }
+
+
+def _lexicon(messages: NDArray[np.int64], bins: NDArray[np.int64]) -> list[list[Any]]:
+    """For the commonest meanings: the bins, the usual message, and how often it is used."""
+    meanings = [tuple(row) for row in bins.tolist()]
+    totals = dict(Counter(meanings).most_common(LEXICON_ROWS))
+    uses = Counter(zip(meanings, map(tuple, messages.tolist()), strict=True))
+    usual = {
+        meaning: [meaning, message, round(count / totals[meaning], 2)]
+        for (meaning, message), count in reversed(uses.most_common())
+        if meaning in totals
+    }
+    return sorted(usual.values())
+
+
+def _for_json(values: dict[str, float]) -> dict[str, float | None]:
+    return {name: None if math.isnan(x) else round(x, 6) for name, x in values.items()}

@@ -1,0 +1,58 @@
+"""One seed of an experiment, from training to its saved run. This is what a worker does."""
+
+import platform
+import time
+
+import torch
+
+import emcomm_baselines
+import emcomm_envs
+from emcomm_baselines.methods import save
+from emcomm_baselines.trial import Trial
+from emcomm_benchmarks.records import Record, write_json
+from emcomm_benchmarks.run_folder import SeedFiles
+from emcomm_benchmarks.scoring import score
+
+
+def run_seed(plan: Record, seed: int, files: SeedFiles, device: str) -> Record:
+    torch.set_num_threads(1)
+    files.folder.mkdir(exist_ok=True)
+    game = emcomm_envs.make_game(plan["env_id"], **plan["train_options"])
+    if game.world.checksum != plan["data_checksum"]:
+        raise ValueError("The data changed while the run was going on.")
+
+    def report(share: float) -> None:
+        files.progress.write_text(str(share))
+
+    trial = Trial(seed, device, files.checkpoint, on_progress=report)
+    run: Record = {"seed": seed}
+    try:
+        trained = emcomm_baselines.train(plan["method"], game, trial, **plan["config"])
+    except FloatingPointError as error:
+        run |= {"status": "failed", "error": str(error)}
+    else:
+        save(files.agents, plan["method"], trained)
+        start = time.process_time()
+        scored = score(game, emcomm_baselines.load(files.folder))  # what a user will load
+        curve = {name: [round(x, 4) for x in column] for name, column in trained.curve.items()}
+        run |= {
+            "status": "finished",
+            "train_rounds": trained.rounds,
+            "train_cpu_seconds": round(trial.cpu_seconds, 2),
+            "eval_cpu_seconds": round(time.process_time() - start, 2),
+            **scored,
+            "curve": curve,
+            "notes": trained.notes,
+        }
+    run |= {"package_version": emcomm_envs.__version__, "hardware": _hardware(device)}
+    write_json(files.run, run)
+    files.remove_scratch()
+    return run
+
+
+def _hardware(device: str) -> str:
+    if device.startswith("cuda"):
+        name = torch.cuda.get_device_name(device)
+    else:
+        name = torch.cpu.get_capabilities()["cpu_name"] if device == "cpu" else device
+    return f"{name}, {platform.system()} {platform.machine()}, torch {torch.__version__}"

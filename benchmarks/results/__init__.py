@@ -1,0 +1,1 @@
+"""The committed result records, one for each experiment."""

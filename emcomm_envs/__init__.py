@@ -1,0 +1,34 @@
+"""Referential games for emergent-communication research, as PettingZoo environments."""
+
+from emcomm_envs.channels.symbols import Symbols
+from emcomm_envs.evaluation import Evaluation, evaluate, language
+from emcomm_envs.game import Game
+from emcomm_envs.registry import (
+    ids,
+    make,
+    make_aec,
+    make_batched,
+    make_game,
+    register_with_pettingzoo,
+)
+from emcomm_envs.tasks.comparison import Comparison, Question
+from emcomm_envs.worlds.world import World
+
+__version__ = "0.1.0"
+__all__ = [
+    "Comparison",
+    "Evaluation",
+    "Game",
+    "Question",
+    "Symbols",
+    "World",
+    "evaluate",
+    "ids",
+    "language",
+    "make",
+    "make_aec",
+    "make_batched",
+    "make_game",
+]
+
+register_with_pettingzoo()

@@ -1,0 +1,1 @@
+"""A game behind the interfaces of reinforcement-learning tools."""

@@ -1,0 +1,53 @@
+"""Check actions against a space. ``space.contains`` is slow, unbatched and says nothing."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import Space
+from gymnasium.spaces import Discrete, MultiDiscrete
+from numpy.typing import NDArray
+
+
+class ActionChecker:
+    """Checks the actions of seats that share a space."""
+
+    def __init__(self, space: Space[Any], batch_shape: tuple[int, ...]) -> None:
+        assert isinstance(space, Discrete | MultiDiscrete)
+        self._shape = (*batch_shape, *(space.shape or ()))
+        self._seat_axis = len(batch_shape)
+        self._highest = (space.n if isinstance(space, Discrete) else space.nvec) - 1
+
+    def stack(self, actions: Mapping[str, Any], seats: Sequence[str]) -> NDArray[np.int64]:
+        """The seats' actions as one new array, with the seat after the batch axes."""
+        try:  # one pass over all seats, as nearly every action is fine
+            stacked = np.array([actions[seat] for seat in seats])
+            fine = stacked.shape[1:] == self._shape and self._valid(stacked).all()
+        except (KeyError, ValueError):
+            fine = False
+        if not fine:
+            stacked = np.array([self.check(seat, actions.get(seat)) for seat in seats])
+        return stacked.astype(np.int64, copy=False).swapaxes(0, self._seat_axis)
+
+    def check(self, seat: str, action: Any) -> NDArray[Any]:
+        """One seat's action as a new array, or a ``ValueError`` that says what is wrong."""
+        allowed = f"whole numbers from 0 to {np.max(self._highest)}, in shape {self._shape}"
+        if action is None:
+            raise ValueError(f"It is the turn of {seat}, which has no action. It takes {allowed}.")
+        try:
+            array = np.array(action)
+        except ValueError as error:
+            raise ValueError(f"{seat} played {action!r}, but it takes {allowed}.") from error
+        if array.shape != self._shape:
+            shown = np.array2string(array, threshold=20)
+            raise ValueError(f"{seat} played {shown} of shape {array.shape}; it takes {allowed}.")
+        valid = self._valid(array)
+        if not valid.all():
+            raise ValueError(f"{seat} played {array[~valid].tolist()[0]!r}; it takes {allowed}.")
+        return array
+
+    def _valid(self, array: NDArray[Any]) -> NDArray[np.bool_]:
+        if array.dtype.kind not in "biuf":
+            return np.zeros(array.shape, bool)
+        valid = (array >= 0) & (array <= self._highest)
+        return np.asarray(valid & (array == np.floor(array)) if array.dtype.kind == "f" else valid)

@@ -1,0 +1,36 @@
+"""A game as a PettingZoo ``AECEnv``."""
+
+from copy import copy
+from typing import Any
+
+from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+
+from emcomm_envs.adapters.parallel import ParallelGameEnv
+
+
+class AECGameEnv(parallel_to_aec_wrapper):  # type: ignore[misc]
+    """Every seat is selected once in each of a round's two steps; an idle one may play ``None``."""
+
+    env: ParallelGameEnv
+
+    def __init__(self, env: ParallelGameEnv) -> None:
+        super().__init__(env)
+        self.game = env.game
+        self.agents = list(env.agents)
+
+    @property
+    def active_agents(self) -> list[str]:
+        return self.env.active_agents
+
+    def observe(self, agent: str) -> Any:
+        return super().observe(agent).copy()
+
+    def step(self, action: Any) -> None:
+        if not self.active_agents and not self.agents:
+            raise RuntimeError("The episode is over. Call reset() to start another.")
+        # The wrapper holds actions back until all are in, too late to retry a bad one.
+        self.env.check_action(self.agent_selection, action)
+        super().step(copy(action))
+
+    def render(self, mode: str | None = None) -> str | None:
+        return self.env.render(mode)

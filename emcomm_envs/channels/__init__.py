@@ -1,0 +1,1 @@
+"""Channels: what a sender may do, and what the receiver perceives."""

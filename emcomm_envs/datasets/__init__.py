@@ -1,0 +1,1 @@
+"""Make data sets: simulate scenes, film them, and extract frozen features."""

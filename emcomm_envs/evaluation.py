@@ -1,0 +1,119 @@
+"""Score any agents by playing them through the public environment."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from emcomm_envs.adapters.actions import ActionChecker
+from emcomm_envs.adapters.batched import BatchedGameEnv
+from emcomm_envs.checks import check_count
+from emcomm_envs.game import RECEIVER, Game, Observation
+from emcomm_envs.registry import make_game
+
+DEFAULT_ROUNDS = 5_000
+MAX_ROUNDS = 10**9
+MAX_CHUNK_ROUNDS = 1_000
+MAX_CHUNK_BYTES = 64 * 2**20
+
+Policy = Callable[[Observation], ArrayLike]
+"""Maps a batch of one seat's observations to a batch of its actions."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    accuracy: float
+    """The share of rounds that were wholly right."""
+    reward: float
+    question_accuracy: dict[str, float]
+    """For each question, over the rounds that decide it."""
+    chance: float
+    """The accuracy of the best receiver that ignores the messages."""
+    rounds: int
+
+
+def evaluate(
+    game: str | Game,
+    policies: Mapping[str, Policy],
+    *,
+    split: str = "test",
+    rounds: int = DEFAULT_ROUNDS,
+    seed: int = 0,
+    **options: Any,
+) -> Evaluation:
+    """Play ``rounds`` rounds of a game, given by id with ``options`` or as a :class:`Game`.
+
+    A policy gets its own seat's observations on its turn and nothing else. Every seat gets its
+    rows in another order, so the position in a batch carries no message.
+    """
+    check_count("rounds", rounds, most=MAX_ROUNDS)
+    game = make_game(game, split=split, **options)
+    _check_seats(policies, game.seats)
+    dealing, shuffling = np.random.default_rng(seed).spawn(2)
+    chunk = _chunk_size(game)
+    successes = rewards = 0.0
+    right, asked = np.zeros((2, len(game.dealer.questions)))
+    for start in range(0, rounds, chunk):
+        env = BatchedGameEnv(game, min(chunk, rounds - start))
+        observations, _ = env.reset(seed=int(dealing.integers(2**63)))
+        while env.agents:
+            actions = {
+                seat: _act(game, seat, policies[seat], observations[seat], shuffling)
+                for seat in env.active_agents
+            }
+            observations, reward, _, _, infos = env.step(actions)
+        info = infos[RECEIVER]
+        successes += info["success"].sum()
+        rewards += reward[RECEIVER].sum(dtype=np.float64)
+        right += (info["decided"] & (actions[RECEIVER] == info["answer"])).sum(axis=0)
+        asked += info["decided"].sum(axis=0)
+    shares = np.divide(right, asked, out=np.full_like(right, np.nan), where=asked > 0)
+    return Evaluation(
+        accuracy=float(successes / rounds),
+        reward=float(rewards / rounds),
+        question_accuracy=dict(zip(game.dealer.questions, shares.tolist(), strict=True)),
+        chance=game.dealer.chance(),
+        rounds=rounds,
+    )
+
+
+def language(
+    game: str | Game, policies: Mapping[str, Policy], **options: Any
+) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    """The whole message about every referent of both splits, and the referents' bins.
+
+    These are the two arguments of the functions in :mod:`emcomm_envs.metrics`. A message is
+    that of each speaker in turn.
+    """
+    game = make_game(game, **options)
+    seats = game.senders[: game.senders_per_scene]
+    _check_seats(policies, seats)
+    bins = game.world.labels.bins
+    shuffling, chunk = np.random.default_rng(0), _chunk_size(game)
+    messages = []
+    for referents in np.split(np.arange(len(bins)), range(chunk, len(bins), chunk)):
+        observed = zip(seats, game.observe_speakers(referents).swapaxes(0, 1), strict=True)
+        said = [_act(game, seat, policies[seat], seen, shuffling) for seat, seen in observed]
+        messages.append(np.hstack(said).astype(np.int64))
+    return np.vstack(messages), bins.copy()
+
+
+def _act(
+    game: Game, seat: str, policy: Policy, observations: Observation, rng: np.random.Generator
+) -> NDArray[Any]:
+    order = rng.permutation(len(observations))
+    checker = ActionChecker(game.action_space(seat), order.shape)
+    return checker.check(seat, policy(observations[order]))[np.argsort(order)]
+
+
+def _chunk_size(game: Game) -> int:
+    round_bytes = 4 * sum(game.observation_sizes.values())
+    return max(1, min(MAX_CHUNK_ROUNDS, MAX_CHUNK_BYTES // round_bytes))
+
+
+def _check_seats(policies: Mapping[str, Policy], seats: list[str]) -> None:
+    missing = [seat for seat in seats if not callable(policies.get(seat))]
+    if missing:
+        raise ValueError(f"policies has no callable for {', '.join(missing)}.")

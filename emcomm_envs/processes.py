@@ -1,0 +1,38 @@
+"""A pool of single-threaded worker processes that never outlive their parent."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import contextmanager
+from multiprocessing.connection import Connection
+
+
+def available_cores() -> int:
+    """The cores that this process may use, which under a scheduler are not all of them."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def process_pool(workers: int) -> Iterator[Executor]:
+    """Workers that stop at once when the block raises or the parent is killed."""
+    context = multiprocessing.get_context("spawn")  # forking is unsafe once torch has threads
+    lifeline, parent_end = context.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (lifeline,))
+    with lifeline, parent_end, pool:
+        try:
+            yield pool
+        except BaseException:
+            parent_end.close()
+            raise
+
+
+def _start_worker(lifeline: Connection) -> None:
+    def exit_when_cut() -> None:
+        lifeline.poll(None)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threading.Thread(target=exit_when_cut, daemon=True).start()

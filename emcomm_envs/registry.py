@@ -1,0 +1,90 @@
+"""Make games and environments from ids."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import pettingzoo
+
+from emcomm_envs.adapters.aec import AECGameEnv
+from emcomm_envs.adapters.batched import BatchedGameEnv
+from emcomm_envs.adapters.episode import Episode
+from emcomm_envs.adapters.parallel import ParallelGameEnv
+from emcomm_envs.catalogue import CATALOGUE
+from emcomm_envs.checks import check_choice
+from emcomm_envs.game import Game
+from emcomm_envs.worlds.storage import load_world
+from emcomm_envs.worlds.world import World
+
+
+def ids() -> list[str]:
+    """The id of every registered game."""
+    return list(CATALOGUE)
+
+
+def make_game(game: str | Game, /, **options: Any) -> Game:
+    """The rules of a registered game, or a given game with some options changed.
+
+    ``data=`` swaps in other data for an id: a :class:`World` or the path of an ``.npz`` file.
+    """
+    if isinstance(game, Game):
+        _check_options(options, _parameters(Game, keyword_only=True))
+        return dataclasses.replace(game, **options) if options else game
+    check_choice("id", game, CATALOGUE)
+    recipe = CATALOGUE[game]
+    data = options.pop("data", None)
+    parts: list[Callable[..., Any]] = [
+        recipe.world if data is None else lambda: _as_world(data),
+        recipe.task,
+        recipe.channel,
+    ]
+    names = [*map(_parameters, parts), _parameters(Game, keyword_only=True)]
+    _check_options(options, ["data", *(name for part in names for name in part)])
+    options = recipe.defaults | options
+    *for_parts, for_game = ({key: options[key] for key in part if key in options} for part in names)
+    world, task, channel = (part(**given) for part, given in zip(parts, for_parts, strict=True))
+    return Game(world, task, channel, **for_game)
+
+
+def make(game: str | Game, /, **options: Any) -> ParallelGameEnv:
+    """A PettingZoo ``ParallelEnv``."""
+    episode_options = _take_episode_options(options)
+    return ParallelGameEnv(make_game(game, **options), **episode_options)
+
+
+def make_aec(game: str | Game, /, **options: Any) -> AECGameEnv:
+    """A PettingZoo ``AECEnv``."""
+    return AECGameEnv(make(game, **options))
+
+
+def make_batched(game: str | Game, /, num_envs: int, **options: Any) -> BatchedGameEnv:
+    """``num_envs`` rounds in lockstep, behind the calls of a ``ParallelEnv``."""
+    episode_options = _take_episode_options(options)
+    return BatchedGameEnv(make_game(game, **options), num_envs, **episode_options)
+
+
+def register_with_pettingzoo() -> None:
+    for env_id in CATALOGUE:
+        pettingzoo.register("parallel", env_id, partial(make, env_id))
+        pettingzoo.register("aec", env_id, partial(make_aec, env_id))
+
+
+def _as_world(data: Any) -> World:
+    return data if isinstance(data, World) else load_world(data)
+
+
+def _parameters(function: Callable[..., Any], keyword_only: bool = False) -> list[str]:
+    parameters = inspect.signature(function).parameters.values()
+    return [p.name for p in parameters if p.kind == p.KEYWORD_ONLY or not keyword_only]
+
+
+def _take_episode_options(options: dict[str, Any]) -> dict[str, Any]:
+    names = _parameters(Episode, keyword_only=True)
+    return {name: options.pop(name) for name in names if name in options}
+
+
+def _check_options(options: dict[str, Any], known: list[str]) -> None:
+    for name in options:
+        check_choice("option", name, known)

@@ -1,0 +1,1 @@
+"""Tasks: who sees what, and what the right answer is."""

@@ -1,0 +1,159 @@
+"""Two referents, each seen by its own senders. The receiver says which has more of what."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from gymnasium.spaces import MultiDiscrete
+from numpy.typing import NDArray
+
+from emcomm_envs.checks import check_choice, check_count, check_flag, check_number
+from emcomm_envs.tasks.task import Rounds
+from emcomm_envs.worlds.labels import Labels, Split
+
+MAX_QUESTIONS = 12
+# Chance is exact up to this many distinct referents a split, and from a fixed sample beyond.
+CENSUS_SIZE = 1_000
+# Sums of equal worth may differ in their last bits, as 0.1 + 0.7 and 0.3 + 0.5 do.
+RELATIVE_TOLERANCE = 1e-12
+
+
+@dataclass(frozen=True)
+class Question:
+    """Is A's attribute ``a`` greater than B's attribute ``b``? Several attributes are summed."""
+
+    a: str | Sequence[str]
+    b: str | Sequence[str] | None = None
+    """The same as ``a`` by default."""
+    gap: float = 0.0
+    """A difference up to this is a tie."""
+
+    def __post_init__(self) -> None:
+        check_number("gap", self.gap)
+
+    @property
+    def sides(self) -> list[list[str]]:
+        sides = (self.a, self.b or self.a)
+        return [[side] if isinstance(side, str) else list(side) for side in sides]
+
+    @property
+    def name(self) -> str:
+        a, b = ("+".join(side) for side in self.sides)
+        return a if a == b else f"{a}>{b}"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Each question is answered with 1 if A is the greater, and with 0 if B is."""
+
+    questions: Sequence[Question | str] | None = None
+    """By default, one for each attribute. A name stands for the question about it."""
+    ties: bool = False
+    """Deal any two referents, not only pairs that decide the questions."""
+    min_decided: int | None = None
+    """Without ``ties``, how many questions a pair must decide; by default all."""
+    compare: str = "values"
+    """``"values"``, or ``"bins"`` to count referents in the same bin as tied."""
+
+    scenes: ClassVar[tuple[str, ...]] = ("sender_a", "sender_b")
+    candidates: ClassVar[int] = 0
+
+    def dealer(self, labels: Labels, split: Split) -> "PairDealer":
+        return PairDealer(self, labels, split)
+
+
+class PairDealer:
+    """Draws ordered pairs of different referents, uniformly among those that the task allows."""
+
+    def __init__(self, task: Comparison, labels: Labels, split: Split) -> None:
+        check_choice("compare", task.compare, ("values", "bins"))
+        check_flag("ties", task.ties)
+        asked = labels.attributes if task.questions is None else task.questions
+        asked = [asked] if isinstance(asked, str | Question) else asked
+        questions = [q if isinstance(q, Question) else Question(q) for q in asked]
+        check_count("the number of questions", len(questions), most=MAX_QUESTIONS)
+        needed = len(questions) if task.min_decided is None else task.min_decided
+        check_count("min_decided", needed, most=len(questions))
+
+        self.questions = tuple(question.name for question in questions)
+        self._split = split
+        self._needed = 0 if task.ties else needed
+        self._amounts = _amounts(questions, labels, task.compare)
+        tolerance = RELATIVE_TOLERANCE * np.abs(self._amounts).max(axis=(0, 1))
+        self._gaps = np.array([question.gap for question in questions]) + tolerance
+        self._outcomes, self._dealt_share = self._census()
+
+    def answer_space(self) -> MultiDiscrete:
+        return MultiDiscrete([2] * len(self.questions))
+
+    def deal(self, rng: np.random.Generator, count: int) -> Rounds:
+        own, others = self._split.own, self._split.others
+        kept: list[Rounds] = []
+        while count > 0:
+            tries = min(int(1.1 * count / self._dealt_share) + 16, 2**20)
+            pairs = np.column_stack([rng.choice(own, tries), rng.choice(others, tries)])
+            if self._split.name == "mixed":
+                pairs = rng.permuted(pairs, axis=1)
+            rounds = self._judge(pairs)
+            kept.append(rounds.rows(np.flatnonzero(self._allowed(rounds))[:count]))
+            count -= len(kept[-1].referents)
+        return Rounds(*map(np.concatenate, zip(*kept, strict=True)))
+
+    def chance(self) -> float:
+        # Along each question's axis, a constant answer is right on its own outcome and on ties.
+        right = self._outcomes
+        for axis in range(right.ndim):
+            right = right.take([0, 1], axis) + right.take([2], axis)
+        return float(right.max() / self._outcomes.sum())
+
+    def _judge(self, pairs: NDArray[np.int64]) -> Rounds:
+        lead = self._amounts[0].take(pairs[:, 0], 0) - self._amounts[1].take(pairs[:, 1], 0)
+        return Rounds(pairs, (lead > self._gaps).astype(np.int64), np.abs(lead) > self._gaps)
+
+    def _allowed(self, rounds: Rounds) -> NDArray[np.bool_]:
+        different = rounds.referents[:, 0] != rounds.referents[:, 1]
+        return np.asarray(different & (rounds.decided.sum(axis=1) >= self._needed))
+
+    def _census(self) -> tuple[NDArray[np.float64], float]:
+        """How many pairs have each outcome (B, A or a tie, by question), and the share dealt."""
+        (own, own_counts), (others, other_counts) = map(
+            self._distinct, (self._split.own, self._split.others)
+        )
+        pairs = np.column_stack([np.repeat(own, len(others)), np.tile(others, len(own))])
+        weights = np.outer(own_counts, other_counts).ravel()
+        # Referents with equal amounts share a stand-in, so only its own pairs are taken out.
+        weights -= (pairs[:, 0] == pairs[:, 1]) * np.repeat(own_counts, len(others))
+        if self._split.name == "mixed":
+            pairs, weights = np.vstack([pairs, pairs[:, ::-1]]), np.tile(weights, 2)
+        rounds = self._judge(pairs)
+        dealt = weights * (rounds.decided.sum(axis=1) >= self._needed)
+        if not dealt.any():
+            raise ValueError(
+                f"The {self._split.name} split has {len(self._split.own)} referent(s), and no two "
+                f"of them differ in {self._needed} of {', '.join(self.questions)}. "
+                "Use more data or another fold, or lower min_decided."
+            )
+        shape = (3,) * len(self.questions)
+        outcomes = np.ravel_multi_index(tuple(np.where(rounds.decided, rounds.answers, 2).T), shape)
+        census = np.bincount(outcomes, dealt, 3 ** len(shape)).reshape(shape)
+        return census.astype(np.float64), float(dealt.sum() / weights.sum())
+
+    def _distinct(self, pool: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """A stand-in for each distinct row of amounts in ``pool``, and how many it stands for."""
+        rows = np.hstack(list(self._amounts[:, pool]))
+        _, first, counts = np.unique(rows, axis=0, return_index=True, return_counts=True)
+        sample = np.random.default_rng(0).permutation(len(first))[:CENSUS_SIZE]
+        return pool[first[sample]], counts[sample]
+
+
+def _amounts(questions: list[Question], labels: Labels, compare: str) -> NDArray[np.float64]:
+    """What each question weighs in each referent: ``(A or B, referents, questions)``."""
+    table = labels.values if compare == "values" else labels.bins
+    amounts = np.zeros((2, len(labels), len(questions)))
+    for column, question in enumerate(questions):
+        for side, names in enumerate(question.sides):
+            for name in names:
+                check_choice("attribute", name, labels.attributes)
+                amounts[side, :, column] += table[:, labels.attributes.index(name)]
+    return amounts

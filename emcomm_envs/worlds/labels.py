@@ -1,0 +1,109 @@
+"""The hidden side of a world: attributes and splits. Tasks need nothing else."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from emcomm_envs.checks import check_choice, check_count
+from emcomm_envs.worlds.splits import group_folds
+
+SPLITS = ("train", "test", "mixed")
+QUANTILE_BINS = 5
+MAX_LEVELS = 10
+
+
+@dataclass(frozen=True)
+class Split:
+    """The referents that a round may draw: one from ``own``, and the rest from ``others``."""
+
+    name: str
+    own: NDArray[np.int64]
+    others: NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    attributes: tuple[str, ...]
+    values: NDArray[np.float64]
+    """``(referents, attributes)``: the raw values, which tasks ask about."""
+    bins: NDArray[np.int64]
+    """The same shape: discrete levels, which language metrics use."""
+    held_out: NDArray[np.bool_]
+    """``(folds, referents)``: which referents each fold keeps for testing."""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def split(self, name: str, fold: int) -> Split:
+        """``"train"``, ``"test"``, or ``"mixed"``: a held-out referent among training ones."""
+        check_choice("split", name, SPLITS)
+        check_count("fold", fold, least=0, most=len(self.held_out) - 1)
+        train = np.flatnonzero(~self.held_out[fold])
+        # Where no fold holds anything out, the splits are the same.
+        test = np.flatnonzero(self.held_out[fold]) if self.held_out.any() else train
+        return Split(name, train if name == "train" else test, test if name == "test" else train)
+
+
+def label(
+    attributes: ArrayLike | Mapping[str, ArrayLike],
+    groups: ArrayLike | None = None,
+    held_out: ArrayLike | None = None,
+) -> Labels:
+    """Check a user's attributes, bin them, and split the referents."""
+    columns = _columns(attributes)
+    count = len(next(iter(columns.values())))
+    for name, column in columns.items():
+        _check_length(f"attribute {name!r}", column, count)
+        if not np.isfinite(column).all():
+            row = np.flatnonzero(~np.isfinite(column))[0]
+            raise ValueError(f"Attribute {name!r} is {column[row]} in row {row}.")
+        if len(np.unique(column)) < 2:
+            raise ValueError(f"Attribute {name!r} never varies, so there is nothing to compare.")
+    if held_out is None:
+        members = np.arange(count) if groups is None else np.asarray(groups)
+        _check_length("groups", members, count)
+        folds = group_folds(members)
+    elif groups is not None:
+        raise ValueError("Give groups or held_out, not both: held_out already fixes the split.")
+    else:
+        folds = np.array(held_out, ndmin=2)
+        if folds.dtype != bool:
+            raise ValueError(f"held_out must be a mask of True and False; got {folds.dtype}.")
+        _check_length("held_out", folds[0], count)
+    values = np.column_stack(list(columns.values()))
+    bins = np.column_stack([to_bins(column) for column in columns.values()])
+    return Labels(tuple(columns), values, bins, folds)
+
+
+def to_bins(column: NDArray[np.float64], max_levels: int = MAX_LEVELS) -> NDArray[np.int64]:
+    """The rank of each value among a few distinct levels, or else its quintile."""
+    levels, ranks = np.unique(column, return_inverse=True)
+    if len(levels) <= max_levels:
+        return ranks
+    edges = np.quantile(column, np.linspace(0, 1, QUANTILE_BINS + 1)[1:-1])
+    return np.searchsorted(edges, column)
+
+
+def _columns(attributes: Any) -> dict[str, NDArray[np.float64]]:
+    if not hasattr(attributes, "items"):  # neither a mapping nor a data frame
+        table = np.asarray(attributes)
+        if table.ndim not in (1, 2):
+            raise ValueError(f"attributes must be (referents, attributes); got {table.shape}.")
+        attributes = {f"attribute_{i}": column for i, column in enumerate(np.atleast_2d(table.T))}
+    columns = {}
+    for name, column in attributes.items():
+        try:
+            columns[str(name)] = np.array(column, dtype=np.float64, ndmin=1)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"Attribute {name!r} must hold numbers: {error}.") from error
+    if not columns:
+        raise ValueError("A world needs at least one attribute.")
+    return columns
+
+
+def _check_length(name: str, column: NDArray[Any], count: int) -> None:
+    if column.shape != (count,):
+        raise ValueError(f"{name} has shape {column.shape}, but there are {count} referents.")

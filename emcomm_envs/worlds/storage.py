@@ -1,0 +1,97 @@
+"""The data set file: one ``.npz`` that holds a whole world, with no pickle in it."""
+
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from emcomm_envs.files import atomic_write
+from emcomm_envs.worlds.labels import Labels
+from emcomm_envs.worlds.world import World
+
+DATA_FORMAT = 1
+MAX_DATA_BYTES = 16 * 2**30
+
+Blocks = Callable[[], Iterable[NDArray[Any]]]
+"""Each call yields the features anew, in blocks of shape ``(referents, frames, channels)``."""
+
+
+def save_world(path: Path, labels: Labels, blocks: Blocks, quantise: bool = True) -> None:
+    """Write a world a block at a time, as int8 with a range for each channel or as float32."""
+    arrays: dict[str, Any] = {"format": DATA_FORMAT, **vars(labels)}
+    if quantise:
+        low, high = _channel_ranges(blocks)
+        scale, offset = np.where(high > low, (high - low) / 254, 1), (high + low) / 2
+        arrays |= {"scale": scale, "offset": offset}
+        stored = (np.rint((block - offset) / scale).astype(np.int8) for block in blocks())
+    else:
+        stored = (block.astype(np.float32) for block in blocks())
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                npy.write_array(member, np.asarray(array), allow_pickle=False)
+        with archive.open("features.npy", "w", force_zip64=True) as member:
+            for index, block in enumerate(stored):
+                if index == 0:
+                    header = npy.header_data_from_array_1_0(np.ascontiguousarray(block))
+                    shape = (len(labels), *block.shape[1:])
+                    npy.write_array_header_1_0(member, {**header, "shape": shape})
+                member.write(block.tobytes())
+
+
+def load_world(path: str | Path) -> World:
+    """Open a file that ``emcomm dataset`` wrote, or a plain ``.npz`` of features and labels.
+
+    A plain one holds ``features``, optionally ``groups`` or ``held_out``, and then either
+    ``labels`` as a table or one array for each attribute, under the attribute's name.
+    """
+    arrays = read_arrays(Path(path).expanduser())
+    try:
+        return _from_plain(arrays) if "format" not in arrays else _from_stored(arrays)
+    except KeyError as error:
+        raise ValueError(f"{path} has no array named {error}.") from error
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+
+
+def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
+    """All arrays of an ``.npz`` file."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_DATA_BYTES:
+                raise ValueError(f"it unpacks to more than {MAX_DATA_BYTES >> 30} GiB")
+        with np.load(path, allow_pickle=False) as arrays:
+            return dict(arrays)
+    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise ValueError(f"{path} cannot be read as an .npz of plain arrays: {error}.") from error
+
+
+def _from_stored(arrays: dict[str, NDArray[Any]]) -> World:
+    if arrays["format"] != DATA_FORMAT:
+        raise ValueError(f"data format {arrays['format']} needs a newer emcomm-envs.")
+    features = arrays["features"]
+    if "scale" in arrays:
+        features = features * arrays["scale"]
+        features += arrays["offset"]
+    names = tuple(arrays["attributes"].tolist())
+    return World(Labels(names, arrays["values"], arrays["bins"], arrays["held_out"]), features)
+
+
+def _from_plain(arrays: dict[str, NDArray[Any]]) -> World:
+    features = arrays.pop("features")
+    groups, held_out = arrays.pop("groups", None), arrays.pop("held_out", None)
+    attributes = arrays.get("labels", arrays)
+    return World.from_arrays(features, attributes, groups=groups, held_out=held_out)
+
+
+def _channel_ranges(blocks: Blocks) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    low, high = np.array(np.inf, np.float32), np.array(-np.inf, np.float32)
+    for block in blocks():
+        low = np.minimum(low, block.min(axis=(0, 1)), dtype=np.float32)
+        high = np.maximum(high, block.max(axis=(0, 1)), dtype=np.float32)
+    return low, high

@@ -1,0 +1,22 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    """The folder of outside reference data."""
+    if "EMCOMM_TEST_DATA" not in os.environ:
+        pytest.skip("EMCOMM_TEST_DATA is not set")
+    return Path(os.environ["EMCOMM_TEST_DATA"])
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("EMCOMM_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
