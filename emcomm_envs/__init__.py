@@ -1,5 +1,6 @@
 """Referential games for emergent-communication research, as PettingZoo environments."""
 
+from emcomm_envs.channels.pictures import Drawing, Pixels
 from emcomm_envs.channels.symbols import Symbols
 from emcomm_envs.evaluation import Evaluation, evaluate, language
 from emcomm_envs.game import Game
@@ -12,13 +13,17 @@ from emcomm_envs.registry import (
     register_with_pettingzoo,
 )
 from emcomm_envs.tasks.comparison import Comparison, Question
+from emcomm_envs.tasks.discrimination import Discrimination
 from emcomm_envs.worlds.world import World
 
 __version__ = "0.1.0"
 __all__ = [
     "Comparison",
+    "Discrimination",
+    "Drawing",
     "Evaluation",
     "Game",
+    "Pixels",
     "Question",
     "Symbols",
     "World",

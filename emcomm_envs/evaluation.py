@@ -91,12 +91,14 @@ def language(
     seats = game.senders[: game.senders_per_scene]
     _check_seats(policies, seats)
     bins = game.world.labels.bins
-    shuffling, chunk = np.random.default_rng(0), _chunk_size(game)
+    rng, chunk = np.random.default_rng(0), _chunk_size(game)
     messages = []
     for referents in np.split(np.arange(len(bins)), range(chunk, len(bins), chunk)):
-        observed = zip(seats, game.observe_speakers(referents).swapaxes(0, 1), strict=True)
-        said = [_act(game, seat, policies[seat], seen, shuffling) for seat, seen in observed]
-        messages.append(np.hstack(said).astype(np.int64))
+        rounds = game.deal(rng, len(referents))
+        rounds.perspectives[:, 0] = game.perspectives(rng, referents)
+        observed = zip(seats, game.observe_senders(rounds).swapaxes(0, 1), strict=False)
+        said = [_act(game, seat, policies[seat], seen, rng) for seat, seen in observed]
+        messages.append(np.hstack(said))
     return np.vstack(messages), bins.copy()
 
 

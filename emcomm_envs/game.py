@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from emcomm_envs.channels.channel import Channel
 from emcomm_envs.checks import check_choice
-from emcomm_envs.tasks.task import Rounds, Task
+from emcomm_envs.tasks.task import PADDING, Rounds, Task
 from emcomm_envs.views import assign_views
 from emcomm_envs.worlds.world import World
 
@@ -43,14 +43,13 @@ class Game:
     fold: int = 0
 
     def __post_init__(self) -> None:
-        labels = self.world.labels
-        self.referents = labels.split(self.split, self.fold)
-        self.dealer = self.task.dealer(labels, self.referents)
+        self.referents = self.world.labels.split(self.split, self.fold)
+        self.dealer = self.task.dealer(self.world, self.referents)
         self.speaker_views = assign_views(
             self.views, self.senders_per_scene, self.world.frames, self.view_seed
         )
         self.senders_per_scene = speakers = len(self.speaker_views)
-        self.senders = [f"{scene}_{i}" for scene in self.task.scenes for i in range(speakers)]
+        self.senders = [f"{scene}_{i}" for scene in self.dealer.scenes for i in range(speakers)]
         self.seats = [*self.senders, RECEIVER]
 
         # Short views are padded with blank frames, so that all senders share one space.
@@ -72,13 +71,16 @@ class Game:
     def layout(self, seat: str) -> dict[str, tuple[int, ...]]:
         """The parts of a seat's flat observation, in order, with their shapes."""
         check_choice("seat", seat, self.seats)
-        if seat != RECEIVER:
-            return {"turn": (1,), "view": (self._frames.shape[1], *self.world.frame_shape)}
-        return {
-            "turn": (1,),
-            "messages": (len(self.senders), *self.channel.percept_shape),
-            "candidates": (self.task.candidates, *self.world.features.shape[1:]),
-        }
+        if seat == RECEIVER:
+            layout = {"turn": (1,), "messages": (len(self.senders), *self.channel.percept_shape)}
+            name, count, frames = "candidates", self.dealer.candidates, self.world.frames
+        else:
+            frames = max(map(len, self.speaker_views))
+            layout = {"turn": (1,), "view": (frames, *self.world.frame_shape)}
+            name, count = "distractors", self.dealer.distractors
+        if count:
+            layout |= {"mask": (count,), name: (count, frames, *self.world.frame_shape)}
+        return layout
 
     def unflatten(self, seat: str, observation: Observation) -> dict[str, Observation]:
         """An observation's parts by name."""
@@ -90,7 +92,7 @@ class Game:
         return parts
 
     def observation_space(self, seat: str) -> Box:
-        sees_world = seat != RECEIVER or self.task.candidates > 0
+        sees_world = seat != RECEIVER or self.dealer.candidates > 0
         low, high = self.world.bounds if sees_world else (0, 1)
         return Box(min(low, 0), max(high, 1), (self.observation_sizes[seat],), np.float32)
 
@@ -102,30 +104,41 @@ class Game:
     def deal(self, rng: np.random.Generator, count: int) -> Rounds:
         return self.dealer.deal(rng, count)
 
-    def speaker_inputs(self, referents: NDArray[np.int64]) -> NDArray[np.float32]:
-        """Every speaker's view of ``referents``: ``(..., speakers, frames, *frame_shape)``."""
-        seen = self.world.look(referents[..., None, None], self._frames)
-        if self._padded:
-            seen[(*(slice(None),) * referents.ndim, self._blank)] = 0
-        return seen
+    def perspectives(
+        self, rng: np.random.Generator, referents: NDArray[np.int64]
+    ) -> NDArray[np.int64]:
+        """Fresh perspectives of ``referents``, as this split draws them."""
+        return self.world.perspectives(rng, referents, self.referents)
 
-    def observe_speakers(self, referents: NDArray[np.int64]) -> Observation:
-        """What each speaker observes of ``referents`` on its turn: ``(..., speakers, size)``."""
-        shape = (*referents.shape, self.senders_per_scene)
-        return _on_turn(shape, self.speaker_inputs(referents))
+    def speaker_views_of(self, perspectives: NDArray[np.int64]) -> NDArray[np.float32]:
+        """What every speaker sees of them: ``(..., speakers, frames, *frame_shape)``."""
+        seen = self.world.look(perspectives, self._frames)
+        if self._padded:
+            seen.reshape(-1, *self._blank.shape, *self.world.frame_shape)[:, self._blank] = 0
+        return seen
 
     def observe_senders(self, rounds: Rounds) -> Observation:
         """What each sender seat observes on its turn: ``(..., senders, size)``."""
-        observed = self.observe_speakers(rounds.referents[..., : len(self.task.scenes)])
-        return observed.reshape(*observed.shape[:-3], len(self.senders), -1)
+        batch_shape = rounds.referents.shape[:-1]
+        parts = [self.speaker_views_of(rounds.perspectives[..., : len(self.dealer.scenes), :])]
+        if count := self.dealer.distractors:
+            real = rounds.referents[..., -count:] != PADDING
+            seen = self.speaker_views_of(rounds.perspectives[..., -count:, :])
+            seen[~real] = 0
+            masks = np.repeat(real[..., None, :], len(self.senders), axis=-2)
+            parts += [masks, seen.swapaxes(len(batch_shape), len(batch_shape) + 1)]
+        return _on_turn((*batch_shape, len(self.senders)), parts)
 
     def observe_receiver(self, rounds: Rounds, messages: NDArray[Any]) -> Observation:
         """What the receiver observes after the senders' actions ``(..., senders, length)``."""
-        parts = [self.channel.transmit(messages)]
-        if self.task.candidates:
-            candidates = rounds.referents[..., len(self.task.scenes) :, None]
-            parts.append(self.world.look(candidates, np.arange(self.world.frames)))
-        return _on_turn(rounds.referents.shape[:-1], *parts)
+        parts: list[NDArray[Any]] = [self.channel.transmit(messages)]
+        if count := self.dealer.candidates:
+            slots = slice(len(self.dealer.scenes), len(self.dealer.scenes) + count)
+            real = rounds.referents[..., slots] != PADDING
+            seen = self.world.look(rounds.perspectives[..., slots, :], np.arange(self.world.frames))
+            seen[~real] = 0
+            parts += [real, seen]
+        return _on_turn(rounds.referents.shape[:-1], parts)
 
     def mistakes(self, rounds: Rounds, answers: NDArray[Any]) -> NDArray[np.bool_]:
         """Which decided questions were answered wrongly."""
@@ -141,6 +154,6 @@ class Game:
         return 1 - wrong / np.maximum(rounds.decided.sum(axis=-1), 1), wrong == 0
 
 
-def _on_turn(batch_shape: tuple[int, ...], *parts: NDArray[np.float32]) -> Observation:
+def _on_turn(batch_shape: tuple[int, ...], parts: list[NDArray[Any]]) -> Observation:
     flat = [part.reshape(*batch_shape, -1) for part in parts]
     return np.concatenate([np.ones((*batch_shape, 1), np.float32), *flat], axis=-1)

@@ -12,7 +12,7 @@ from emcomm_envs.adapters.aec import AECGameEnv
 from emcomm_envs.adapters.batched import BatchedGameEnv
 from emcomm_envs.adapters.episode import Episode
 from emcomm_envs.adapters.parallel import ParallelGameEnv
-from emcomm_envs.catalogue import CATALOGUE
+from emcomm_envs.catalogue import CATALOGUE, CHANNELS
 from emcomm_envs.checks import check_choice
 from emcomm_envs.game import Game
 from emcomm_envs.worlds.storage import load_world
@@ -28,20 +28,21 @@ def make_game(game: str | Game, /, **options: Any) -> Game:
     """The rules of a registered game, or a given game with some options changed.
 
     ``data=`` swaps in other data for an id: a :class:`World` or the path of an ``.npz`` file.
+    ``channel=`` swaps in another channel, by name.
     """
     if isinstance(game, Game):
         _check_options(options, _parameters(Game, keyword_only=True))
         return dataclasses.replace(game, **options) if options else game
     check_choice("id", game, CATALOGUE)
     recipe = CATALOGUE[game]
-    data = options.pop("data", None)
-    parts: list[Callable[..., Any]] = [
-        recipe.world if data is None else lambda: _as_world(data),
-        recipe.task,
-        recipe.channel,
-    ]
+    channel_name = options.pop("channel", recipe.channel)
+    check_choice("channel", channel_name, CHANNELS)
+    world_factory = recipe.world_factory()
+    if "data" not in _parameters(world_factory) and options.get("data") is not None:
+        world_factory = _own_world
+    parts: list[Callable[..., Any]] = [world_factory, recipe.task, CHANNELS[channel_name]]
     names = [*map(_parameters, parts), _parameters(Game, keyword_only=True)]
-    _check_options(options, ["data", *(name for part in names for name in part)])
+    _check_options(options, ["data", "channel", *(name for part in names for name in part)])
     options = recipe.defaults | options
     *for_parts, for_game = ({key: options[key] for key in part if key in options} for part in names)
     world, task, channel = (part(**given) for part, given in zip(parts, for_parts, strict=True))
@@ -71,7 +72,7 @@ def register_with_pettingzoo() -> None:
         pettingzoo.register("aec", env_id, partial(make_aec, env_id))
 
 
-def _as_world(data: Any) -> World:
+def _own_world(data: Any) -> World:
     return data if isinstance(data, World) else load_world(data)
 
 

@@ -48,7 +48,7 @@ class TemporalConv(Linear):
         y = super().forward(rows)
         y[:, batch:].add_(rows[:, :-batch] @ self.before)
         y[:, :-batch].add_(rows[:, batch:] @ self.after)
-        return y.unflatten(1, (frames, batch))
+        return torch.unflatten(y, 1, (frames, batch))
 
 
 class FrameLinear(Linear):

@@ -31,7 +31,8 @@ class ClippedAdam(nn.Module):
 
     def norm(self, gradients: Sequence[Tensor]) -> Tensor:
         if self.per_member:
-            return torch.cat([gradient.flatten(1) for gradient in gradients], 1).norm(dim=1)
+            norms: Tensor = torch.cat([each.flatten(1) for each in gradients], 1).norm(dim=1)
+            return norms
         # A dot product is several times faster than `norm` on a CPU.
         return torch.stack([torch.dot(g.ravel(), g.ravel()) for g in gradients]).sum().sqrt()
 

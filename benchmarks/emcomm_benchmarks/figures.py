@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -15,7 +16,7 @@ from emcomm_envs.files import atomic_write
 
 BLUE, ORANGE, GREY = "#2a6fb0", "#d9722a", "#666666"
 MAX_LABELLED_POSITIONS = 16
-STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
+STYLE: Any = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
 
 
 def save_figure(record: Record, paper: Mapping[str, PaperValue], path: Path) -> None:
@@ -43,7 +44,7 @@ def _draw_learning(axes: Axes, record: Record, paper: Mapping[str, PaperValue]) 
     axes.axhline(runs[0]["nulls"]["test_accuracy"], color=GREY, ls=":", label="held out, chance")
     axes.set(xlabel="epoch", ylabel="rounds wholly right", ylim=(0, 1.03), title="Learning")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(loc="lower right", frameon=False, ncols=2)
+    axes.legend(loc="lower right", frameon=False, ncols=2, fontsize="small")
 
 
 def _draw_information(axes: Axes, run: Record) -> None:

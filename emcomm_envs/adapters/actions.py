@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Space
-from gymnasium.spaces import Discrete, MultiDiscrete
+from gymnasium.spaces import Box, Discrete, MultiDiscrete
 from numpy.typing import NDArray
 
 
@@ -13,12 +13,17 @@ class ActionChecker:
     """Checks the actions of seats that share a space."""
 
     def __init__(self, space: Space[Any], batch_shape: tuple[int, ...]) -> None:
-        assert isinstance(space, Discrete | MultiDiscrete)
         self._shape = (*batch_shape, *(space.shape or ()))
         self._seat_axis = len(batch_shape)
-        self._highest = (space.n if isinstance(space, Discrete) else space.nvec) - 1
+        self._whole = not isinstance(space, Box)
+        self._lowest: Any = 0
+        if isinstance(space, Box):
+            self._lowest, self._highest = space.low, space.high
+        else:
+            assert isinstance(space, Discrete | MultiDiscrete)
+            self._highest = np.array(space.n if isinstance(space, Discrete) else space.nvec) - 1
 
-    def stack(self, actions: Mapping[str, Any], seats: Sequence[str]) -> NDArray[np.int64]:
+    def stack(self, actions: Mapping[str, Any], seats: Sequence[str]) -> NDArray[Any]:
         """The seats' actions as one new array, with the seat after the batch axes."""
         try:  # one pass over all seats, as nearly every action is fine
             stacked = np.array([actions[seat] for seat in seats])
@@ -27,27 +32,41 @@ class ActionChecker:
             fine = False
         if not fine:
             stacked = np.array([self.check(seat, actions.get(seat)) for seat in seats])
-        return stacked.astype(np.int64, copy=False).swapaxes(0, self._seat_axis)
+        dtype = np.int64 if self._whole else np.float32
+        return stacked.astype(dtype, copy=False).swapaxes(0, self._seat_axis)
 
     def check(self, seat: str, action: Any) -> NDArray[Any]:
         """One seat's action as a new array, or a ``ValueError`` that says what is wrong."""
-        allowed = f"whole numbers from 0 to {np.max(self._highest)}, in shape {self._shape}"
         if action is None:
-            raise ValueError(f"It is the turn of {seat}, which has no action. It takes {allowed}.")
+            raise ValueError(
+                f"It is the turn of {seat}, which has no action. It takes {self._allowed}."
+            )
         try:
             array = np.array(action)
         except ValueError as error:
-            raise ValueError(f"{seat} played {action!r}, but it takes {allowed}.") from error
+            raise ValueError(f"{seat} played {action!r}, but it takes {self._allowed}.") from error
         if array.shape != self._shape:
             shown = np.array2string(array, threshold=20)
-            raise ValueError(f"{seat} played {shown} of shape {array.shape}; it takes {allowed}.")
+            raise ValueError(
+                f"{seat} played {shown} of shape {array.shape}; it takes {self._allowed}."
+            )
         valid = self._valid(array)
         if not valid.all():
-            raise ValueError(f"{seat} played {array[~valid].tolist()[0]!r}; it takes {allowed}.")
+            raise ValueError(
+                f"{seat} played {array[~valid].tolist()[0]!r}; it takes {self._allowed}."
+            )
         return array
+
+    @property
+    def _allowed(self) -> str:
+        kind = "whole numbers" if self._whole else "numbers"
+        span = f"from {np.min(self._lowest):g} to {np.max(self._highest):g}"
+        return f"{kind} {span}, in shape {self._shape}"
 
     def _valid(self, array: NDArray[Any]) -> NDArray[np.bool_]:
         if array.dtype.kind not in "biuf":
             return np.zeros(array.shape, bool)
-        valid = (array >= 0) & (array <= self._highest)
-        return np.asarray(valid & (array == np.floor(array)) if array.dtype.kind == "f" else valid)
+        valid = (array >= self._lowest) & (array <= self._highest)
+        if self._whole and array.dtype.kind == "f":
+            valid &= array == np.floor(array)
+        return np.asarray(valid)

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 from gymnasium import Space
 from gymnasium.spaces import Box
+from numpy.typing import NDArray
 
 from emcomm_envs.adapters.actions import ActionChecker
 from emcomm_envs.checks import check_choice, check_count, check_flag
 from emcomm_envs.game import RECEIVER, Game, Observation
 from emcomm_envs.rendering import describe_round
-from emcomm_envs.tasks.task import Rounds
+from emcomm_envs.tasks.task import PADDING
 
 RENDER_MODES = ["ansi", "human"]
 MAX_STEP_BYTES = 8 * 2**30
@@ -60,8 +61,10 @@ class Episode(ABC):
         self._answer_checker = ActionChecker(self.action_spaces[RECEIVER], batch_shape)
         # Made in the first reset, so that copies of a new environment do not all play alike.
         self._rng: np.random.Generator | None = None
+        self._messages: NDArray[Any] | None = None
+        self._answers: NDArray[Any] | None = None
 
-        referents = len(game.task.scenes) + game.task.candidates
+        referents = len(game.dealer.scenes) + game.dealer.candidates + game.dealer.distractors
         self._heard_size = math.prod(game.layout(RECEIVER)["messages"])
         state_size = 2 + referents * len(game.world.labels.attributes) + self._heard_size
         self.state_space = Box(0, 1, (state_size,), np.float32)
@@ -129,11 +132,11 @@ class Episode(ABC):
     def state(self) -> Observation:
         """For a central critic: whose turn it is, the dealt referents' bins, and the messages."""
         active = self.active_agents
-        bins = self.game.world.labels.bins
+        bins, referents = self.game.world.labels.bins, self._round.referents
         turn = [self.game.senders[0] in active, RECEIVER in active]
         parts = [
             np.broadcast_to(turn, (*self._batch_shape, 2)),
-            bins[self._round.referents] / np.maximum(bins.max(axis=0), 1),
+            bins[referents] / np.maximum(bins.max(axis=0), 1) * (referents != PADDING)[..., None],
             np.zeros((*self._batch_shape, self._heard_size))
             if self._messages is None
             else self.game.channel.transmit(self._messages),
@@ -170,11 +173,11 @@ class Episode(ABC):
             batch = math.prod(self._batch_shape)
             self._undealt = max(1, ROUNDS_DEALT_AHEAD // batch)
             deck = self.game.deal(self._rng, self._undealt * batch)
-            self._deck = Rounds(*(x.reshape(self._undealt, *self._batch_shape, -1) for x in deck))
+            shape = (self._undealt, *self._batch_shape)
+            self._deck = deck.map(lambda array: array.reshape(*shape, *array.shape[1:]))
         self._undealt -= 1
         self._round = self._deck.rows(self._undealt)
-        self._messages: Any = None
-        self._answers: Any = None
+        self._messages = self._answers = None
         observed = self.game.observe_senders(self._round)
         return dict(zip(self.game.senders, observed.swapaxes(0, -2), strict=True))
 

@@ -32,4 +32,4 @@ class Symbols:
         return MultiDiscrete([self.vocab_size] * self.max_len)
 
     def transmit(self, actions: NDArray[Any]) -> NDArray[np.float32]:
-        return np.equal(actions[..., None], np.arange(self.vocab_size)).astype(np.float32)
+        return np.asarray(actions[..., None] == np.arange(self.vocab_size), np.float32)

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 from transformers import AttentionInterface, AutoModel
-from transformers.utils import cached_file
+from transformers.utils.hub import cached_file
 
 from emcomm_envs.datasets.precision import bfloat16_is_fast
 from emcomm_envs.digests import digest

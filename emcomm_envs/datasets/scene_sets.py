@@ -67,7 +67,8 @@ class SceneSet:
         ranges = [(0.0, 1.0)] * 3 + [(1.0, 2.0), *self.nuisances.values()]
         stream = np.random.PCG64(self.seed).advance(index * len(ranges))
         low, high = np.transpose(ranges)
-        red, green, blue, light, *drawn = np.random.Generator(stream).uniform(low, high).tolist()
+        draws = np.random.Generator(stream).uniform(low, high, len(ranges))
+        red, green, blue, light, *drawn = draws.tolist()
         nuisances = dict(zip(self.nuisances, drawn, strict=True))
         return self.build((red, green, blue), light, **self.properties(index), **nuisances)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 from gymnasium.spaces import MultiDiscrete
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from emcomm_envs.checks import check_choice, check_count, check_flag, check_number
 from emcomm_envs.tasks.task import Rounds
 from emcomm_envs.worlds.labels import Labels, Split
+from emcomm_envs.worlds.world import World
 
 MAX_QUESTIONS = 12
 # Chance is exact up to this many distinct referents a split, and from a fixed sample beyond.
@@ -56,28 +56,36 @@ class Comparison:
     compare: str = "values"
     """``"values"``, or ``"bins"`` to count referents in the same bin as tied."""
 
-    scenes: ClassVar[tuple[str, ...]] = ("sender_a", "sender_b")
-    candidates: ClassVar[int] = 0
-
-    def dealer(self, labels: Labels, split: Split) -> "PairDealer":
-        return PairDealer(self, labels, split)
+    def dealer(self, world: World, split: Split) -> "PairDealer":
+        return PairDealer(self, world, split)
 
 
 class PairDealer:
     """Draws ordered pairs of different referents, uniformly among those that the task allows."""
 
-    def __init__(self, task: Comparison, labels: Labels, split: Split) -> None:
+    scenes: tuple[str, ...] = ("sender_a", "sender_b")
+    candidates = distractors = 0
+
+    def __init__(self, task: Comparison, world: World, split: Split) -> None:
+        labels = world.labels
         check_choice("compare", task.compare, ("values", "bins"))
         check_flag("ties", task.ties)
         asked = labels.attributes if task.questions is None else task.questions
+        gaps = (
+            dict(zip(labels.attributes, labels.gaps, strict=False))
+            if task.compare == "values"
+            else {}
+        )
         asked = [asked] if isinstance(asked, str | Question) else asked
-        questions = [q if isinstance(q, Question) else Question(q) for q in asked]
+        questions = [
+            q if isinstance(q, Question) else Question(q, gap=gaps.get(q, 0.0)) for q in asked
+        ]
         check_count("the number of questions", len(questions), most=MAX_QUESTIONS)
         needed = len(questions) if task.min_decided is None else task.min_decided
         check_count("min_decided", needed, most=len(questions))
 
         self.questions = tuple(question.name for question in questions)
-        self._split = split
+        self._world, self._split = world, split
         self._needed = 0 if task.ties else needed
         self._amounts = _amounts(questions, labels, task.compare)
         tolerance = RELATIVE_TOLERANCE * np.abs(self._amounts).max(axis=(0, 1))
@@ -89,16 +97,18 @@ class PairDealer:
 
     def deal(self, rng: np.random.Generator, count: int) -> Rounds:
         own, others = self._split.own, self._split.others
-        kept: list[Rounds] = []
+        kept = []
         while count > 0:
             tries = min(int(1.1 * count / self._dealt_share) + 16, 2**20)
             pairs = np.column_stack([rng.choice(own, tries), rng.choice(others, tries)])
             if self._split.name == "mixed":
                 pairs = rng.permuted(pairs, axis=1)
-            rounds = self._judge(pairs)
-            kept.append(rounds.rows(np.flatnonzero(self._allowed(rounds))[:count]))
-            count -= len(kept[-1].referents)
-        return Rounds(*map(np.concatenate, zip(*kept, strict=True)))
+            _, decided = self._judge(pairs)
+            allowed = (pairs[:, 0] != pairs[:, 1]) & (decided.sum(axis=1) >= self._needed)
+            kept.append(pairs[allowed][:count])
+            count -= len(kept[-1])
+        pairs = np.concatenate(kept)
+        return Rounds(pairs, self._world.perspectives(rng, pairs, self._split), *self._judge(pairs))
 
     def chance(self) -> float:
         # Along each question's axis, a constant answer is right on its own outcome and on ties.
@@ -107,13 +117,10 @@ class PairDealer:
             right = right.take([0, 1], axis) + right.take([2], axis)
         return float(right.max() / self._outcomes.sum())
 
-    def _judge(self, pairs: NDArray[np.int64]) -> Rounds:
+    def _judge(self, pairs: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+        """The answers, and which questions are decided."""
         lead = self._amounts[0].take(pairs[:, 0], 0) - self._amounts[1].take(pairs[:, 1], 0)
-        return Rounds(pairs, (lead > self._gaps).astype(np.int64), np.abs(lead) > self._gaps)
-
-    def _allowed(self, rounds: Rounds) -> NDArray[np.bool_]:
-        different = rounds.referents[:, 0] != rounds.referents[:, 1]
-        return np.asarray(different & (rounds.decided.sum(axis=1) >= self._needed))
+        return (lead > self._gaps).astype(np.int64), np.abs(lead) > self._gaps
 
     def _census(self) -> tuple[NDArray[np.float64], float]:
         """How many pairs have each outcome (B, A or a tie, by question), and the share dealt."""
@@ -126,8 +133,8 @@ class PairDealer:
         weights -= (pairs[:, 0] == pairs[:, 1]) * np.repeat(own_counts, len(others))
         if self._split.name == "mixed":
             pairs, weights = np.vstack([pairs, pairs[:, ::-1]]), np.tile(weights, 2)
-        rounds = self._judge(pairs)
-        dealt = weights * (rounds.decided.sum(axis=1) >= self._needed)
+        answers, decided = self._judge(pairs)
+        dealt = weights * (decided.sum(axis=1) >= self._needed)
         if not dealt.any():
             raise ValueError(
                 f"The {self._split.name} split has {len(self._split.own)} referent(s), and no two "
@@ -135,7 +142,7 @@ class PairDealer:
                 "Use more data or another fold, or lower min_decided."
             )
         shape = (3,) * len(self.questions)
-        outcomes = np.ravel_multi_index(tuple(np.where(rounds.decided, rounds.answers, 2).T), shape)
+        outcomes = np.ravel_multi_index(tuple(np.where(decided, answers, 2).T), shape)
         census = np.bincount(outcomes, dealt, 3 ** len(shape)).reshape(shape)
         return census.astype(np.float64), float(dealt.sum() / weights.sum())
 

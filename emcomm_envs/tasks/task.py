@@ -1,34 +1,48 @@
 """What every task provides."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from gymnasium import Space
 from numpy.typing import NDArray
 
-from emcomm_envs.worlds.labels import Labels, Split
+from emcomm_envs.worlds.labels import Split
+from emcomm_envs.worlds.world import World
+
+PADDING = -1
 
 
 class Rounds(NamedTuple):
     """Dealt rounds, as indices. The arrays share their leading batch axes, if any."""
 
     referents: NDArray[np.int64]
-    """One referent for each of the task's ``scenes``, then its ``candidates``."""
+    """The dealer's ``scenes``, then ``candidates``, then ``distractors``; or ``PADDING``."""
+    perspectives: NDArray[np.int64]
+    """How each of them looks."""
     answers: NDArray[np.int64]
     """The right answer to each question."""
     decided: NDArray[np.bool_]
     """Which questions have a right answer. The others are ties, and are not scored."""
 
+    def map(self, function: Callable[[NDArray[Any]], NDArray[Any]]) -> "Rounds":
+        return Rounds(*map(function, self))
+
     def rows(self, index: Any) -> "Rounds":
-        return Rounds(self.referents[index], self.answers[index], self.decided[index])
+        return self.map(lambda array: array[index])
 
 
 class Dealer(Protocol):
     """A task, set on one split of one world."""
 
-    @property
-    def questions(self) -> tuple[str, ...]:
-        """The name of each part of an answer."""
+    scenes: tuple[str, ...]
+    """The prefix of the sender seats that look at each referent under discussion."""
+    candidates: int
+    """How many referents the receiver is shown, padding included."""
+    distractors: int
+    """How many further referents the senders are shown, padding included."""
+    questions: tuple[str, ...]
+    """The name of each part of an answer."""
 
     def answer_space(self) -> Space[Any]: ...
 
@@ -39,12 +53,4 @@ class Dealer(Protocol):
 
 
 class Task(Protocol):
-    @property
-    def scenes(self) -> tuple[str, ...]:
-        """The prefix of the sender seats that look at each referent under discussion."""
-
-    @property
-    def candidates(self) -> int:
-        """How many referents the receiver looks at."""
-
-    def dealer(self, labels: Labels, split: Split) -> Dealer: ...
+    def dealer(self, world: World, split: Split) -> Dealer: ...

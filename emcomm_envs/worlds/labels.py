@@ -20,6 +20,7 @@ class Split:
     """The referents that a round may draw: one from ``own``, and the rest from ``others``."""
 
     name: str
+    fold: int
     own: NDArray[np.int64]
     others: NDArray[np.int64]
 
@@ -33,6 +34,8 @@ class Labels:
     """The same shape: discrete levels, which language metrics use."""
     held_out: NDArray[np.bool_]
     """``(folds, referents)``: which referents each fold keeps for testing."""
+    gaps: tuple[float, ...] = ()
+    """For each attribute, the difference in value up to which two referents are tied."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -44,7 +47,9 @@ class Labels:
         train = np.flatnonzero(~self.held_out[fold])
         # Where no fold holds anything out, the splits are the same.
         test = np.flatnonzero(self.held_out[fold]) if self.held_out.any() else train
-        return Split(name, train if name == "train" else test, test if name == "test" else train)
+        return Split(
+            name, fold, train if name == "train" else test, test if name == "test" else train
+        )
 
 
 def label(

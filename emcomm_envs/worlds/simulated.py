@@ -1,7 +1,7 @@
 """Worlds of simulated scenes, seen as frozen features, frames or trajectories."""
 
 import re
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ from emcomm_envs.checks import check_choice
 from emcomm_envs.datasets.cache import cache_folder
 from emcomm_envs.datasets.scene_sets import SCENE_SETS
 from emcomm_envs.worlds.storage import load_world
-from emcomm_envs.worlds.world import World
+from emcomm_envs.worlds.world import FeatureTable
 
 SHIPPED = Path(__file__).parent.parent / "data"
 DEFAULT_BACKBONE = "dinov2-small"
@@ -22,7 +22,7 @@ def simulated_world(
     observation: str = "features",
     backbone: str = DEFAULT_BACKBONE,
     frames: int | None = None,
-) -> World:
+) -> FeatureTable:
     """One of the physics paper's scene sets.
 
     Args:
@@ -39,11 +39,17 @@ def simulated_world(
     if observation == "trajectory":
         world = _shipped(dataset_path(name, "trajectory").name)
         chosen = SCENE_SETS[name].sampled_frames(video=False, count=frames or world.frames)
-        return World(world.labels, world.features.take(chosen, axis=1))
+        return FeatureTable(world.labels, world.features.take(chosen, axis=1))
     return extracted_world(name, backbone, frames)
 
 
-def extracted_world(name: str, backbone: str, frames: int | None = None) -> World:
+ramp = partial(simulated_world, "ramp")
+ramp_damping = partial(simulated_world, "ramp_damping")
+flat_drop = partial(simulated_world, "flat_drop")
+collision = partial(simulated_world, "collision")
+
+
+def extracted_world(name: str, backbone: str, frames: int | None = None) -> FeatureTable:
     """Features that ship with the package or, failing that, that ``emcomm dataset`` has made."""
     path = dataset_path(name, backbone, frames=frames)
     if (SHIPPED / path.name).exists():
@@ -65,17 +71,17 @@ def dataset_path(name: str, backbone: str, **changes: object) -> Path:
 
 
 @cache
-def _shipped(file_name: str) -> World:
+def _shipped(file_name: str) -> FeatureTable:
     return load_world(SHIPPED / file_name)
 
 
-def _filmed(name: str, frames: int | None) -> World:
+def _filmed(name: str, frames: int | None) -> FeatureTable:
     from emcomm_envs.datasets.filming import film_all, scene_clips
 
     scenes = SCENE_SETS[name]
     clips = scene_clips(scenes, scenes.sampled_frames(video=False, count=frames))
     film_all(clips, workers=1)  # more would import the caller's script again
     one_clip = np.dtype((np.uint8, clips[0].read().shape))
-    return World(
+    return FeatureTable(
         scenes.labels(), np.fromiter((clip.read() for clip in clips), one_clip, len(clips))
     )

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from emcomm_envs.files import atomic_write
 from emcomm_envs.worlds.labels import Labels
-from emcomm_envs.worlds.world import World
+from emcomm_envs.worlds.world import FeatureTable, World
 
 DATA_FORMAT = 1
 MAX_DATA_BYTES = 16 * 2**30
@@ -44,7 +44,7 @@ def save_world(path: Path, labels: Labels, blocks: Blocks, quantise: bool = True
                 member.write(block.tobytes())
 
 
-def load_world(path: str | Path) -> World:
+def load_world(path: str | Path) -> FeatureTable:
     """Open a file that ``emcomm dataset`` wrote, or a plain ``.npz`` of features and labels.
 
     A plain one holds ``features``, optionally ``groups`` or ``held_out``, and then either
@@ -71,7 +71,7 @@ def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
         raise ValueError(f"{path} cannot be read as an .npz of plain arrays: {error}.") from error
 
 
-def _from_stored(arrays: dict[str, NDArray[Any]]) -> World:
+def _from_stored(arrays: dict[str, NDArray[Any]]) -> FeatureTable:
     if arrays["format"] != DATA_FORMAT:
         raise ValueError(f"data format {arrays['format']} needs a newer emcomm-envs.")
     features = arrays["features"]
@@ -79,10 +79,12 @@ def _from_stored(arrays: dict[str, NDArray[Any]]) -> World:
         features = features * arrays["scale"]
         features += arrays["offset"]
     names = tuple(arrays["attributes"].tolist())
-    return World(Labels(names, arrays["values"], arrays["bins"], arrays["held_out"]), features)
+    gaps = tuple(arrays["gaps"].tolist()) if "gaps" in arrays else ()
+    labels = Labels(names, arrays["values"], arrays["bins"], arrays["held_out"], gaps)
+    return FeatureTable(labels, features)
 
 
-def _from_plain(arrays: dict[str, NDArray[Any]]) -> World:
+def _from_plain(arrays: dict[str, NDArray[Any]]) -> FeatureTable:
     features = arrays.pop("features")
     groups, held_out = arrays.pop("groups", None), arrays.pop("held_out", None)
     attributes = arrays.get("labels", arrays)

@@ -1,46 +1,52 @@
-"""A world: a table of referents, each with hidden labels and a visible sequence of frames."""
+"""A world: referents with hidden labels, and how each of them looks."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from emcomm_envs.digests import digest
-from emcomm_envs.worlds.labels import Labels, label
+from emcomm_envs.worlds.labels import Labels, Split, label
 
 
-@dataclass(frozen=True, eq=False)
-class World:
+class World(ABC):
+    """A referent may look different each time. A *perspective* is a few indices that say how."""
+
     labels: Labels
-    features: NDArray[Any]
-    """``(referents, frames, ...)``: float32 features, or uint8 pixels that are seen as 0 to 1."""
+    frames: int
+    frame_shape: tuple[int, ...]
+    bounds: tuple[float, float]
+    """The range of what :meth:`look` returns."""
 
-    def __post_init__(self) -> None:
-        if self.features.ndim < 3 or 0 in self.features.shape:
-            shape = self.features.shape
-            raise ValueError(f"features must be (referents, frames, channels); got {shape}.")
-        if len(self.features) != len(self.labels):
-            raise ValueError(
-                f"There are {len(self.features)} rows of features "
-                f"but {len(self.labels)} rows of attributes."
-            )
-        if not np.isfinite(self.bounds).all():
-            row = np.argwhere(~np.isfinite(self.features))[0, 0]
-            raise ValueError(f"features hold a NaN or an infinity in row {row}.")
-        self.features.flags.writeable = False  # many games share one world
+    @abstractmethod
+    def perspectives(
+        self, rng: np.random.Generator, referents: NDArray[np.int64], split: Split
+    ) -> NDArray[np.int64]:
+        """A fresh perspective of each referent, along a new last axis."""
 
-    @classmethod
+    @abstractmethod
+    def look(self, perspectives: NDArray[np.int64], frames: NDArray[np.int64]) -> NDArray[Any]:
+        """A new float32 array, ``(*perspectives.shape[:-1], *frames.shape, *frame_shape)``."""
+
+    @abstractmethod
+    def contents(self) -> tuple[object, ...]:
+        """Everything besides the labels that decides what agents see."""
+
+    @property
+    def checksum(self) -> str:
+        labels = self.labels
+        return digest(*self.contents(), labels.values, labels.bins, labels.held_out, *labels.gaps)
+
+    @staticmethod
     def from_arrays(
-        cls,
         features: ArrayLike,
         attributes: ArrayLike | Mapping[str, ArrayLike],
         *,
         groups: ArrayLike | None = None,
         held_out: ArrayLike | None = None,
-    ) -> "World":
+    ) -> "FeatureTable":
         """A world of your own data.
 
         Args:
@@ -52,29 +58,41 @@ class World:
         table = np.array(features, dtype=np.float32, order="C")
         if table.ndim == 2:
             table = table[:, None]
-        return cls(label(attributes, groups, held_out), table)
+        return FeatureTable(label(attributes, groups, held_out), table)
 
-    @property
-    def frames(self) -> int:
-        return int(self.features.shape[1])
 
-    @property
-    def frame_shape(self) -> tuple[int, ...]:
-        return self.features.shape[2:]
+class FeatureTable(World):
+    """Each referent always looks the same: its row of ``features``.
 
-    @cached_property
-    def bounds(self) -> tuple[float, float]:
-        """The range of what :meth:`look` returns."""
-        if self.features.dtype == np.uint8:
-            return 0.0, 1.0
-        return float(self.features.min()), float(self.features.max())
+    ``features`` is ``(referents, frames, ...)``, as float32 or as uint8 pixels seen as 0 to 1.
+    """
 
-    @cached_property
-    def checksum(self) -> str:
-        return digest(self.features, self.labels.values, self.labels.bins, self.labels.held_out)
+    def __init__(self, labels: Labels, features: NDArray[Any]) -> None:
+        if features.ndim < 3 or 0 in features.shape:
+            shape = features.shape
+            raise ValueError(f"features must be (referents, frames, channels); got {shape}.")
+        if len(features) != len(labels):
+            raise ValueError(
+                f"There are {len(features)} rows of features but {len(labels)} rows of attributes."
+            )
+        pixels = features.dtype == np.uint8
+        self.bounds = (0.0, 1.0) if pixels else (float(features.min()), float(features.max()))
+        if not np.isfinite(self.bounds).all():
+            row = np.argwhere(~np.isfinite(features))[0, 0]
+            raise ValueError(f"features hold a NaN or an infinity in row {row}.")
+        self.labels, self.features = labels, np.ascontiguousarray(features)
+        self.features.flags.writeable = False  # many games share one world
+        self.frames, self.frame_shape = features.shape[1], features.shape[2:]
 
-    def look(self, referents: NDArray[np.int64], frames: NDArray[np.int64]) -> NDArray[np.float32]:
-        """How ``referents`` look in ``frames``; the two index arrays broadcast."""
-        table = self.features.reshape(-1, *self.frame_shape)
-        seen = table.take(referents * self.frames + frames, axis=0)
+    def perspectives(
+        self, rng: np.random.Generator, referents: NDArray[np.int64], split: Split
+    ) -> NDArray[np.int64]:
+        return referents[..., None]
+
+    def look(self, perspectives: NDArray[np.int64], frames: NDArray[np.int64]) -> NDArray[Any]:
+        rows = np.add.outer(perspectives[..., 0] * self.frames, frames)
+        seen: NDArray[Any] = self.features.reshape(-1, *self.frame_shape).take(rows, axis=0)
         return seen / np.float32(255) if seen.dtype == np.uint8 else seen
+
+    def contents(self) -> tuple[object, ...]:
+        return (self.features,)

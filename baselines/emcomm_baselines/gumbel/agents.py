@@ -12,9 +12,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from emcomm_baselines.networks import Linear, TemporalEncoder, members_of, mlp
-from emcomm_envs import Comparison, Game, Symbols
+from emcomm_envs import Game, Symbols
 from emcomm_envs.evaluation import Policy
 from emcomm_envs.game import RECEIVER, Observation
+from emcomm_envs.tasks.comparison import PairDealer
 
 ENCODER_WIDTHS = (256, 128)
 RECEIVER_WIDTHS = (128, 64)
@@ -62,7 +63,7 @@ class Senders(nn.Module):
 
     def forward(self, views: Tensor) -> Tensor:
         logits: Tensor = self.heads(self.encoder(views))
-        return logits.unflatten(-1, self.message_shape)
+        return torch.unflatten(logits, -1, self.message_shape)
 
 
 class Agents(nn.Module):
@@ -93,7 +94,7 @@ class Agents(nn.Module):
         policies: dict[str, Policy] = {}
         for speaker in range(self.shape.speakers):
             sender = members_of(self.senders, slice(speaker, speaker + 1)).cpu()
-            for scene in Comparison.scenes:
+            for scene in PairDealer.scenes:
                 policies[f"{scene}_{speaker}"] = partial(_send, sender, self.shape)
         receiver = members_of(self.receivers, slice(1)).cpu()
         return policies | {RECEIVER: partial(_answer, receiver, self.shape)}

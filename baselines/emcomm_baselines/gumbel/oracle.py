@@ -38,7 +38,7 @@ class Pretraining(Stage):
         oracle = Oracle(self.shape).to(lessons.device)
         initialise(oracle, trial.rng("oracle"))
         super().__init__(oracle, lessons, config.oracle_epochs, select_every=CHECK_EVERY)
-        self.optimisers.append(ClippedAdam(oracle, ORACLE_RATE, config.max_gradient_norm))
+        self.optimiser = ClippedAdam(oracle, ORACLE_RATE, config.max_gradient_norm)
 
     def loss(self, pairs: Tensor, targets: Tensor, epoch: int, rng: np.random.Generator) -> Tensor:
         views = torch.cat([self.lessons.views(side) for side in pairs])

@@ -33,7 +33,8 @@ class Lessons:
         self.batches = max(1, len(game.referents.own) // config.batch_size)
         fast = config.precision == "auto" and bfloat16_is_fast(self.device)
         self.dtype = torch.bfloat16 if fast or config.precision == "bfloat16" else torch.float32
-        inputs = torch.from_numpy(game.speaker_inputs(np.arange(len(game.world.labels))))
+        everything = game.perspectives(trial.rng("views"), np.arange(len(game.world.labels)))
+        inputs = torch.from_numpy(game.speaker_views_of(everything))
         self._views = inputs.flatten(3).permute(1, 2, 0, 3).contiguous().to(self.device, self.dtype)
         self._check = game.deal(trial.rng("check"), CHECK_ROUNDS)
         referents, pairs = np.unique(self._check.referents, return_inverse=True)
@@ -77,7 +78,6 @@ class Stage(nn.Module, ABC):
         super().__init__()
         self.model, self.best = model, copy.deepcopy(model)
         self.lessons, self.epochs, self.select_every = lessons, epochs, select_every
-        self.optimisers = nn.ModuleList()
         for counter in ("epochs_done", "skipped_steps", "best_epoch"):
             self.register_buffer(counter, torch.tensor(0))
         self.register_buffer("accuracy", torch.full((1 + epochs,), torch.nan))
@@ -98,7 +98,7 @@ class Stage(nn.Module, ABC):
         return self.lessons.accuracies(self.check_logits(model))
 
     def fit(self, trial: Trial, epochs_before: int, epochs_in_all: int) -> None:
-        optimisers = [each for each in self.optimisers if isinstance(each, ClippedAdam)]
+        optimisers = [each for each in self.children() if isinstance(each, ClippedAdam)]
         for epoch in range(int(self.epochs_done), self.epochs):
             rng = trial.rng(type(self).__name__, epoch)
             self.begin_epoch(epoch, rng)

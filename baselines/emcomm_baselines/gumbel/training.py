@@ -13,6 +13,7 @@ from emcomm_baselines.networks import initialise, members_of
 from emcomm_baselines.optimiser import ClippedAdam
 from emcomm_baselines.trial import Trained, Trial
 from emcomm_envs import Comparison, Game, Symbols
+from emcomm_envs.worlds.world import FeatureTable
 
 __all__ = ["Agents", "check", "train"]
 
@@ -22,6 +23,8 @@ MAX_INPUT_WEIGHTS = 10**8
 def check(game: Game, config: GumbelConfig) -> None:
     if not (isinstance(game.task, Comparison) and isinstance(game.channel, Symbols)):
         raise ValueError("This method plays comparison games over a channel of symbols.")
+    if not isinstance(game.world, FeatureTable):
+        raise ValueError("This method needs a world whose referents always look the same.")
     shape = Shape.of(game)
     if 3 * shape.speakers * shape.channels * ENCODER_WIDTHS[0] > MAX_INPUT_WEIGHTS:
         raise ValueError(
@@ -64,15 +67,15 @@ class Communication(Stage):
         super().__init__(agents, lessons, config.epochs, config.select_every)
         self.config = config
         max_norm = config.max_gradient_norm
-        self.optimisers.append(ClippedAdam(agents.senders, config.sender_rate, max_norm))
-        self.optimisers.append(
-            ClippedAdam(agents.receivers, config.receiver_rate, max_norm, per_member=True)
+        self.sender_optimiser = ClippedAdam(agents.senders, config.sender_rate, max_norm)
+        self.receiver_optimiser = ClippedAdam(
+            agents.receivers, config.receiver_rate, max_norm, per_member=True
         )
 
     def begin_epoch(self, epoch: int, rng: np.random.Generator) -> None:
         if self.config.reset_every and epoch and epoch % self.config.reset_every == 0:
             initialise(self.model.receivers, rng)
-            self.optimisers[1].reset()
+            self.receiver_optimiser.reset()
 
     def loss(self, pairs: Tensor, targets: Tensor, epoch: int, rng: np.random.Generator) -> Tensor:
         config = self.config

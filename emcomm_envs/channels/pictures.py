@@ -1,0 +1,43 @@
+"""Messages that arrive as a 52×52 picture."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium.spaces import Box
+from numpy.typing import NDArray
+
+from emcomm_envs import drawing
+from emcomm_envs.checks import check_count
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A motor command moves a pen, and the receiver sees the line that it leaves."""
+
+    weights: int = 10
+    """For each of the pen's two coordinates, so a command is twice as long."""
+
+    percept_shape: ClassVar[tuple[int, ...]] = (drawing.SIDE, drawing.SIDE)
+
+    def __post_init__(self) -> None:
+        check_count("weights", self.weights, least=2, most=drawing.MAX_WEIGHTS)
+
+    def action_space(self) -> Box:
+        return Box(-1, 1, (2 * self.weights,), np.float32)
+
+    def transmit(self, actions: NDArray[Any]) -> NDArray[np.float32]:
+        return drawing.draw(actions)
+
+
+@dataclass(frozen=True)
+class Pixels:
+    """The sender sets every pixel, row by row, with no pen in between."""
+
+    percept_shape: ClassVar[tuple[int, ...]] = (drawing.SIDE, drawing.SIDE)
+
+    def action_space(self) -> Box:
+        return Box(0, 1, (drawing.SIDE**2,), np.float32)
+
+    def transmit(self, actions: NDArray[Any]) -> NDArray[np.float32]:
+        return np.asarray(actions, np.float32).reshape(*actions.shape[:-1], *self.percept_shape)
