@@ -64,7 +64,7 @@ _RECIPES = {
     "cifar_attributes": Recipe(
         "Compare the brightness, saturation and more of two photographs",
         "cifar:cifar_attributes",
-        {"compare": "bins"},
+        {"senders_per_scene": 2, "views": "whole", "compare": "bins"},
     ),
     "cifar_categories": Recipe(
         "Pick another photograph of the sender's class",
