@@ -1,5 +1,6 @@
 """Extract the features of many clips into the cache, resumably."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, Protocol, TypeVar
@@ -11,6 +12,7 @@ from emcomm_envs.datasets.backbones import Backbone
 from emcomm_envs.datasets.cache import Entry
 from emcomm_envs.digests import digest
 from emcomm_envs.progress import with_progress
+from emcomm_envs.worlds.storage import MAX_DATA_BYTES
 
 
 class Clip(Protocol):
@@ -37,7 +39,11 @@ def extract(
     """
 
     def encode(clip: Clip) -> NDArray[Any]:
-        return backbone.encode(clip.read())
+        frames = clip.read()
+        try:
+            return backbone.encode(frames)
+        except ValueError as error:
+            raise ValueError(f"Clip {getattr(clip, 'path', clip.key)}: {error}") from error
 
     backbone_key = backbone.key or digest(encode(clips[0]), encode(clips[-1]))
     entries = [Entry.named(f"features-{backbone_key}", clip.key) for clip in clips]
@@ -59,3 +65,23 @@ def extract(
     for _ in with_progress(fill_missing(), "Extracting features", len(missing)):
         pass
     return entries
+
+
+def stack_features(entries: Sequence[Entry], names: Sequence[object]) -> NDArray[np.float32]:
+    """The entries as one ``(clips, steps, channels)`` array. ``names`` are for errors."""
+    shape = entries[0].read().shape
+    if 4 * len(entries) * math.prod(shape) > MAX_DATA_BYTES:
+        raise ValueError(
+            f"{len(entries):,} clips with features of shape {shape} need more than "
+            f"{MAX_DATA_BYTES >> 30} GiB."
+        )
+    stacked = np.empty((len(entries), *shape), np.float32)
+    for index, entry in enumerate(entries):
+        features = entry.read()
+        if features.shape != shape:
+            raise ValueError(
+                f"The backbone returned shape {features.shape} for {names[index]}, "
+                f"but {shape} for {names[0]}."
+            )
+        stacked[index] = features
+    return stacked

@@ -70,6 +70,8 @@ def label(
     if held_out is None:
         members = np.arange(count) if groups is None else np.asarray(groups)
         _check_length("groups", members, count)
+        if (unnamed := np.flatnonzero(members != members)).size:
+            raise ValueError(f"groups is NaN in row {unnamed[0]}.")
         folds = group_folds(members)
     elif groups is not None:
         raise ValueError("Give groups or held_out, not both: held_out already fixes the split.")

@@ -2,7 +2,8 @@
 
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -51,8 +52,20 @@ def load_world(path: str | Path) -> FeatureTable:
     ``labels`` as a table or one array for each attribute, under the attribute's name.
     """
     arrays = read_arrays(Path(path).expanduser())
+    with blamed_on(path):
+        return world_of(arrays)
+
+
+def world_of(arrays: dict[str, NDArray[Any]]) -> FeatureTable:
+    """The world in the arrays of a file that :func:`load_world` accepts."""
+    return _from_stored(arrays) if "format" in arrays else _from_plain(arrays)
+
+
+@contextmanager
+def blamed_on(path: str | Path) -> Iterator[None]:
+    """Name the file in errors about what it holds."""
     try:
-        return _from_plain(arrays) if "format" not in arrays else _from_stored(arrays)
+        yield
     except KeyError as error:
         raise ValueError(f"{path} has no array named {error}.") from error
     except ValueError as error:

@@ -1,0 +1,31 @@
+"""Numbers as spreadsheets write them, with a decimal point or a decimal comma."""
+
+import math
+import re
+
+DECIMAL_MARKS = (".", ",")
+
+_GROUP_MARKS = {".": ",", ",": "."}
+_NUMBERS = {
+    mark: re.compile(
+        rf"[-+]?(?=[{mark}]?\d)([1-9]\d{{0,2}}([{group}' ]\d{{3}})+|\d*)([{mark}]\d*)?(e[-+]?\d+)?"
+    )
+    for mark, group in _GROUP_MARKS.items()
+}
+_DOTTED_DATE = r"\d+\.\d\d?\.\d"
+_QUANTITY = re.compile(rf"(?!{_DOTTED_DATE})\W*\d[\d.,' ]*(e[-+]?\d+)?\D*")
+_TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'")
+
+
+def parse_number(cell: str, decimal: str) -> float | None:
+    """The finite value of a lower-case cell, or None. Thousands may be grouped."""
+    cell = cell.translate(_TYPOGRAPHY)
+    if not _NUMBERS[decimal].fullmatch(cell):
+        return None
+    value = float(re.sub(f"[{_GROUP_MARKS[decimal]}' ]", "", cell).replace(decimal, "."))
+    return value if math.isfinite(value) else None
+
+
+def looks_numeric(cell: str) -> bool:
+    """Whether a cell is meant as a number, even one such as ``12 g`` that cannot be read."""
+    return len(cell) < 100 and bool(_QUANTITY.fullmatch(cell.translate(_TYPOGRAPHY)))
