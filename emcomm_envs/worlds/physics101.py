@@ -1,0 +1,136 @@
+"""Real objects on film: Physics 101 (Wu et al., 2016), as the physics paper uses it."""
+
+import re
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emcomm_envs.checks import check_choice, check_count
+from emcomm_envs.datasets.physics101 import ARRAYS, PAPER_BACKBONE, PAPER_SCENARIO, Scenario
+from emcomm_envs.worlds.labels import label
+from emcomm_envs.worlds.storage import blamed_on, read_arrays, world_of
+from emcomm_envs.worlds.world import FeatureTable, World
+
+FOLDS = 20
+LEAST_HELD_OUT = 4
+GAPS = {"mass": 0.5, "volume": 0.0, "restitution": 0.02}
+AUTHORS_ARRAYS = {"dinov2-small": "dinov2_mid_frame"}
+
+Names = NDArray[np.str_]
+
+
+def physics101(
+    data: str | Path | World | None = None,
+    scenario: str | None = None,
+    backbone: str | None = None,
+    properties: str | Sequence[str] | None = None,
+    holdout: str | None = None,
+) -> World:
+    """Clips of real objects, labelled with the objects' measurements.
+
+    Args:
+        data: The data set's folder, once ``emcomm physics101`` has run on it, or a file of its
+            features. Any other world, or file of one, is played as it is.
+        scenario: For a folder: ``"spring"`` (the default), ``"fall"`` or ``"ramp"``.
+        backbone: Whose features; by default ``"vjepa2"``, or the only ones in the file.
+        properties: Any of ``"mass"`` (the default), ``"volume"`` and, for falls,
+            ``"restitution"``. Clips that lack one of them are left out.
+        holdout: ``"objects"`` (the default), for which fold k is the split of the paper's seed k;
+            or ``"within_material"``, one object of each material that has several.
+    """
+    if data is None:
+        raise FileNotFoundError(
+            "Physics 101 does not ship with the package. Download it from phys101.csail.mit.edu, "
+            "run `emcomm physics101 FOLDER` once, and pass data=FOLDER."
+        )
+    choices = {"backbone": backbone, "properties": properties, "holdout": holdout}
+    if isinstance(data, World):
+        _refuse(scenario=scenario, **choices)
+        return data
+    path = Path(data).expanduser()
+    if path.is_dir():
+        path = _extracted(path, scenario or PAPER_SCENARIO, backbone or PAPER_BACKBONE)
+    else:
+        _refuse(scenario=scenario)
+    arrays = read_arrays(path)
+    with blamed_on(path):
+        if "object_name" not in arrays:
+            _refuse(**choices)
+            return world_of(arrays)
+        asked = [properties] if isinstance(properties, str) else properties
+        return _world(arrays, backbone, ["mass"] if asked is None else asked, holdout or "objects")
+
+
+def _refuse(**options: object) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise ValueError(f"{name}={value!r} has no effect on this data.")
+
+
+def _extracted(folder: Path, scenario: str, backbone: str) -> Path:
+    path = Scenario.read(folder, scenario).features_path(backbone)
+    if not path.exists():
+        arguments = shlex.join([str(folder), "--scenario", scenario, "--backbone", backbone])
+        raise FileNotFoundError(
+            f"The {backbone} features of {folder}, as it is now, have not been extracted. "
+            f"Run `emcomm physics101 {arguments}`."
+        )
+    return path
+
+
+def _world(
+    arrays: dict[str, NDArray[Any]], backbone: str | None, properties: Sequence[str], holdout: str
+) -> FeatureTable:
+    check_choice("holdout", holdout, HOLDOUTS)
+    check_count("the number of properties", len(properties))
+    for name in properties:
+        check_choice("property", name, [each for each in ARRAYS if ARRAYS[each] in arrays])
+    objects, features = arrays["object_name"].astype(str), _features(arrays, backbone)
+    columns = {name: arrays[ARRAYS[name]].astype(float) for name in properties}
+    for name, array in (("features", features), *columns.items()):
+        if array.shape[:1] != objects.shape:
+            raise ValueError(f"{name} has shape {array.shape}; object_name has {objects.shape}.")
+
+    measured = ~np.isnan(list(columns.values())).any(axis=0)
+    objects = objects[measured]
+    names = np.unique(objects)
+    check_count("the number of measured objects", len(names), least=LEAST_HELD_OUT + 2)
+    # The authors' generator and seeds, so that the splits are theirs.
+    generators = (np.random.RandomState(1000 * fold + 42) for fold in range(FOLDS))
+    held_out = [np.isin(objects, HOLDOUTS[holdout](names, rng)) for rng in generators]
+    labels = label({name: column[measured] for name, column in columns.items()}, held_out=held_out)
+    labels = replace(labels, gaps=tuple(GAPS[name] for name in columns))
+    features = features[measured].astype(np.float32)
+    return FeatureTable(labels, features[:, None] if features.ndim == 2 else features)
+
+
+def _features(arrays: dict[str, NDArray[Any]], backbone: str | None) -> NDArray[Any]:
+    tables = [name for name, array in arrays.items() if array.ndim > 1]
+    if backbone is None:
+        return arrays[tables[0] if len(tables) == 1 else PAPER_BACKBONE]
+    name = backbone if backbone in tables else AUTHORS_ARRAYS.get(backbone, backbone)
+    check_choice("backbone", name, tables)
+    return arrays[name]
+
+
+def _any_objects(names: Names, rng: np.random.RandomState) -> Names:
+    return rng.choice(names, max(LEAST_HELD_OUT, len(names) // 5), replace=False)
+
+
+def _one_of_each_material(names: Names, rng: np.random.RandomState) -> Names:
+    materials = np.array([re.sub(r"_\d+$", "", name) for name in names])
+    families = [names[materials == material] for material in np.unique(materials)]
+    chosen = [rng.choice(family) for family in families if len(family) > 1]
+    check_count("the number of materials with several objects", len(chosen), least=2)
+    return np.array(chosen)
+
+
+HOLDOUTS: dict[str, Callable[[Names, np.random.RandomState], Names]] = {
+    "objects": _any_objects,
+    "within_material": _one_of_each_material,
+}
