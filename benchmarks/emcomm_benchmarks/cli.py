@@ -8,6 +8,8 @@ import tyro
 
 from emcomm_benchmarks.commands.dataset import dataset
 from emcomm_benchmarks.commands.listing import list_all
+from emcomm_benchmarks.commands.physics101 import physics101
+from emcomm_benchmarks.commands.study import study
 from emcomm_benchmarks.commands.training import reproduce, train
 from emcomm_envs.extras import MissingExtraError
 
@@ -15,7 +17,9 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "list": list_all,
     "train": train,
     "reproduce": reproduce,
+    "study": study,
     "dataset": dataset,
+    "physics101": physics101,
 }
 RESUME = "Finished work is kept; the same command resumes."
 
