@@ -1,5 +1,6 @@
 """Referential games for emergent-communication research, as PettingZoo environments."""
 
+from emcomm_envs.adapters.wrappers import Population, UniformSpaces
 from emcomm_envs.channels.pictures import Drawing, Pixels
 from emcomm_envs.channels.symbols import Symbols
 from emcomm_envs.evaluation import Evaluation, evaluate, language
@@ -24,8 +25,10 @@ __all__ = [
     "Evaluation",
     "Game",
     "Pixels",
+    "Population",
     "Question",
     "Symbols",
+    "UniformSpaces",
     "World",
     "evaluate",
     "ids",

@@ -8,6 +8,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from emcomm_baselines.curves.config import CurvesConfig
 from emcomm_baselines.gumbel.config import GumbelConfig
 from emcomm_envs import Game, make_game
 from emcomm_envs.checks import check_choice
@@ -24,7 +25,7 @@ AGENTS_FILE = "agents.safetensors"
 class Method:
     summary: str
     track: str
-    """What the learners are told: ``"gradients"`` flow back through the channel."""
+    """What learners get: ``"gradients"`` through the channel, or only the right ``"answer"``."""
     config: Any
     """A frozen dataclass of the default settings."""
     module: str
@@ -52,6 +53,20 @@ METHODS = {
         "gradients",
         GumbelConfig(receivers=1, reset_every=0),
         "emcomm_baselines.gumbel.training",
+    ),
+    "curves": Method(
+        "Contrastive agents that find a drawing by gradient ascent",
+        "answer",
+        CurvesConfig(),
+        "emcomm_baselines.curves.training",
+    ),
+    "curves-plus": Method(
+        "Our own CURVES, which embeds each occupied cell of a grid alone",
+        "answer",
+        CurvesConfig(
+            rounds=1_000, rate=3e-4, digit_encoder="cells", pixel_scale=1.0, distortion=0.15
+        ),
+        "emcomm_baselines.curves.training",
     ),
 }
 
@@ -84,12 +99,16 @@ def save(path: Path, method: str, trained: "Trained") -> None:
 
 def load(run_folder: str | Path, seed: int | None = None) -> dict[str, Policy]:
     """The trained agents of a run folder as policies by seat; by default its lowest seed's."""
+    return dict(load_agents(run_folder, seed).policies())
+
+
+def load_agents(run_folder: str | Path, seed: int | None = None) -> Any:
+    """The same agents as their method's torch module."""
     with needs_extra("train"):
         from emcomm_baselines.tensor_files import load_tensors
 
     tensors, header = load_tensors(_agents_file(Path(run_folder).expanduser(), seed))
-    agents = find_method(header["method"]).implementation().Agents.restore(header["shape"], tensors)
-    return dict(agents.policies())
+    return find_method(header["method"]).implementation().Agents.restore(header["shape"], tensors)
 
 
 def _agents_file(folder: Path, seed: int | None) -> Path:

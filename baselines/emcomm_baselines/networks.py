@@ -14,6 +14,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from emcomm_envs.datasets.precision import bfloat16_is_fast
+
 Stacked = TypeVar("Stacked", bound=nn.Module)
 
 
@@ -83,6 +85,12 @@ class TemporalEncoder(nn.Module):
             if self.padded:
                 x = x * self.present
         return functional.relu(self.output(x.sum(1) / self.present.sum(1)))
+
+
+def compute_dtype(precision: str, device: torch.device) -> torch.dtype:
+    """The type of a network's large products. Weights and optimisers always keep float32."""
+    halved = precision == "bfloat16" or (precision == "auto" and bfloat16_is_fast(device))
+    return torch.bfloat16 if halved else torch.float32
 
 
 def mlp(members: int, *sizes: int) -> nn.Sequential:

@@ -1,56 +1,39 @@
-"""Adam with gradient clipping."""
+"""Torch's fused Adam, with and without gradient clipping."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
 
-class ClippedAdam(nn.Module):
-    """Torch's fused Adam, on gradients clipped to a norm.
+class Adam(nn.Module):
+    """Its state is a module's buffers, so it goes into the same checkpoint as the networks."""
 
-    Its state is a module's buffers, so it goes into the same checkpoint as the networks.
-    With ``per_member``, each member of a stacked network is clipped alone.
-    """
-
-    def __init__(
-        self, network: nn.Module, rate: float, max_norm: float, per_member: bool = False
-    ) -> None:
+    def __init__(self, trained: Iterable[Tensor], rate: float) -> None:
         super().__init__()
-        self.trained: list[Tensor] = list(network.parameters())
-        self.rate, self.max_norm, self.per_member = rate, max_norm, per_member
+        self.trained, self.rate = list(trained), rate
         for index, parameter in enumerate(self.trained):
             self.register_buffer(f"mean_{index}", torch.zeros_like(parameter))
             self.register_buffer(f"square_{index}", torch.zeros_like(parameter))
             self.register_buffer(f"steps_{index}", parameter.new_zeros(()))
+        self._state = list(self.buffers())
 
     def reset(self) -> None:
-        for buffer in self.buffers():
+        for buffer in self._state:
             buffer.zero_()
 
-    def norm(self, gradients: Sequence[Tensor]) -> Tensor:
-        if self.per_member:
-            norms: Tensor = torch.cat([each.flatten(1) for each in gradients], 1).norm(dim=1)
-            return norms
-        # A dot product is several times faster than `norm` on a CPU.
-        return torch.stack([torch.dot(g.ravel(), g.ravel()) for g in gradients]).sum().sqrt()
-
     @torch.no_grad()
-    def step(self, gradients: Sequence[Tensor], norm: Tensor) -> None:
-        excess = ((norm + 1e-6) / self.max_norm).clamp(min=1)
-        if self.per_member:
-            gradients = [gradient / excess.view(-1, 1, 1) for gradient in gradients]
-        state = list(self.buffers())
+    def step(self, gradients: Sequence[Tensor], divisor: Tensor | None = None) -> None:
         adam(
             self.trained,
             [gradient.contiguous() for gradient in gradients],
-            exp_avgs=state[0::3],
-            exp_avg_sqs=state[1::3],
+            exp_avgs=self._state[0::3],
+            exp_avg_sqs=self._state[1::3],
             max_exp_avg_sqs=[],
-            state_steps=state[2::3],
+            state_steps=self._state[2::3],
             fused=True,
-            grad_scale=None if self.per_member else excess,  # divides in the same pass
+            grad_scale=divisor,  # divides in the same pass
             amsgrad=False,
             beta1=0.9,
             beta2=0.999,
@@ -61,6 +44,30 @@ class ClippedAdam(nn.Module):
         )
 
 
+class ClippedAdam(Adam):
+    """With ``per_member``, each member of a stacked network is clipped alone."""
+
+    def __init__(
+        self, network: nn.Module, rate: float, max_norm: float, per_member: bool = False
+    ) -> None:
+        super().__init__(network.parameters(), rate)
+        self.max_norm, self.per_member = max_norm, per_member
+
+    def norm(self, gradients: Sequence[Tensor]) -> Tensor:
+        if self.per_member:
+            norms: Tensor = torch.cat([each.flatten(1) for each in gradients], 1).norm(dim=1)
+            return norms
+        # A dot product is several times faster than `norm` on a CPU.
+        return torch.stack([torch.dot(g.ravel(), g.ravel()) for g in gradients]).sum().sqrt()
+
+    def clipped_step(self, gradients: Sequence[Tensor], norm: Tensor) -> None:
+        excess = ((norm + 1e-6) / self.max_norm).clamp(min=1)
+        if self.per_member:
+            self.step([gradient / excess.view(-1, 1, 1) for gradient in gradients])
+        else:
+            self.step(gradients, excess)
+
+
 def descend(loss: Tensor, optimisers: Sequence[ClippedAdam]) -> bool:
     """One step of each optimiser; or of none, returning False, if a gradient is not finite."""
     flat = iter(torch.autograd.grad(loss, [p for each in optimisers for p in each.trained]))
@@ -69,5 +76,5 @@ def descend(loss: Tensor, optimisers: Sequence[ClippedAdam]) -> bool:
     if not all(norm.isfinite().all() for norm in norms):
         return False
     for each, own, norm in zip(optimisers, gradients, norms, strict=True):
-        each.step(own, norm)
+        each.clipped_step(own, norm)
     return True

@@ -24,7 +24,7 @@ class Trained:
     """A torch module with a ``shape``, from which it can be rebuilt, and ``policies()``."""
     rounds: int
     curve: dict[str, list[float]]
-    """Columns of equal length; the first is ``"epoch"``."""
+    """Columns of equal length; the first counts epochs or rounds."""
     notes: dict[str, float] = field(default_factory=dict)
     """Facts about the training that belong in its record."""
 

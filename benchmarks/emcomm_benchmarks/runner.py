@@ -12,8 +12,7 @@ from emcomm_baselines.methods import find_method
 from emcomm_benchmarks.experiments import Experiment
 from emcomm_benchmarks.records import Record, write_json
 from emcomm_benchmarks.run_folder import RunFolder
-from emcomm_benchmarks.scoring import EVALUATION
-from emcomm_envs import make_game
+from emcomm_envs import Comparison, make_game
 from emcomm_envs.checks import check_count
 from emcomm_envs.extras import needs_extra
 from emcomm_envs.processes import available_cores, process_pool
@@ -21,7 +20,7 @@ from emcomm_envs.worlds.labels import SPLITS
 
 with needs_extra("train"):
     from emcomm_baselines.trial import check_device
-    from emcomm_benchmarks.seeds import run_seed
+    from emcomm_benchmarks.seeds import evaluation_options, run_seed
 
 POLL_SECONDS = 0.25
 
@@ -64,18 +63,22 @@ def make_plan(experiment: Experiment) -> Record:
     method = find_method(experiment.method)
     config = method.configured(experiment.settings)
     game = make_game(experiment.env_id, **experiment.options)
-    for split in SPLITS:
-        method.implementation().check(game.on(split), config)
-    return {
+    method.implementation().check(game, config)
+    for split in SPLITS if isinstance(game.task, Comparison) else ("test",):
+        game.on(split)  # refuses a split that cannot be played
+    plan = {
         "experiment": experiment.name,
         "env_id": experiment.env_id,
         "train_options": experiment.options,
-        "eval_options": experiment.options | EVALUATION,
+        "eval_options": experiment.options | evaluation_options(game),
         "method": experiment.method,
         "track": method.track,
         "config": dataclasses.asdict(config),
         "data_checksum": game.world.checksum,
     }
+    if experiment.paper_search_seeds:
+        plan["paper_search_seeds"] = experiment.paper_search_seeds
+    return plan
 
 
 def _run_seeds(

@@ -1,17 +1,20 @@
 """One seed of an experiment, from training to its saved run. This is what a worker does."""
 
+import math
 import platform
 import time
+from typing import Any
 
 import torch
 
 import emcomm_baselines
 import emcomm_envs
-from emcomm_baselines.methods import save
+from emcomm_baselines.methods import load_agents, save
 from emcomm_baselines.trial import Trial
 from emcomm_benchmarks.records import Record, write_json
 from emcomm_benchmarks.run_folder import SeedFiles
-from emcomm_benchmarks.scoring import score
+from emcomm_benchmarks.scoring import drawings, symbols
+from emcomm_envs import Game, Symbols
 
 
 def run_seed(plan: Record, seed: int, files: SeedFiles, device: str) -> Record:
@@ -33,7 +36,7 @@ def run_seed(plan: Record, seed: int, files: SeedFiles, device: str) -> Record:
     else:
         save(files.agents, plan["method"], trained)
         start = time.process_time()
-        scored = score(game, emcomm_baselines.load(files.folder))  # what a user will load
+        scored = _score(game, files, seed in plan.get("paper_search_seeds", ()))
         curve = {name: [round(x, 4) for x in column] for name, column in trained.curve.items()}
         run |= {
             "status": "finished",
@@ -48,6 +51,22 @@ def run_seed(plan: Record, seed: int, files: SeedFiles, device: str) -> Record:
     write_json(files.run, run)
     files.remove_scratch()
     return run
+
+
+def evaluation_options(game: Game) -> dict[str, Any]:
+    return (symbols if isinstance(game.channel, Symbols) else drawings).EVALUATION
+
+
+def _score(game: Game, files: SeedFiles, compare_searches: bool) -> Record:
+    agents = load_agents(files.folder)  # score what a user will load
+    if isinstance(game.channel, Symbols):
+        scored = symbols.score(game, agents.policies())
+    else:
+        scored = drawings.score(game, agents, compare_searches)
+    for kind in ("scores", "nulls"):
+        values = scored[kind].items()
+        scored[kind] = {name: None if math.isnan(x) else round(x, 6) for name, x in values}
+    return scored
 
 
 def _hardware(device: str) -> str:

@@ -15,6 +15,13 @@ LABELS = {
     "test_accuracy": "Held-out accuracy",
     "mixed_accuracy": "Held-out against training",
     "train_accuracy": "Training accuracy",
+    "auto_accuracy": "… listening to itself",
+    "discriminative_accuracy": "Held-out, discriminative",
+    "discriminative_auto_accuracy": "… listening to itself",
+    "paper_search_accuracy": "Held-out, paper's search",
+    "paper_search_auto_accuracy": "… listening to itself",
+    "one_feature_accuracy": "Naming one feature only",
+    "topographic_score": "Topographic score",
     "posdis": "PosDis",
     "posdis_eq2": "PosDis, Eq. 2",
     "best_sender_posdis_eq2": "PosDis, Eq. 2, best sender",
@@ -30,7 +37,7 @@ def score_rows(record: Record, paper: Mapping[str, PaperValue]) -> list[list[str
     """For each score: its label, ours, chance or the permutation null, and the paper's."""
     rows = []
     runs = finished_runs(record)
-    for name in runs[0]["scores"] if runs else ():
+    for name in dict.fromkeys(name for run in runs for name in run["scores"]):
         ours, nulls = values_of(record, name), values_of(record, name, "nulls")
         spread = statistics.stdev(ours) if len(ours) > 1 else None
         measured = _figure(name, statistics.mean(ours), spread) if ours else "undefined"

@@ -12,6 +12,7 @@ from emcomm_envs.metrics.disentanglement import (
     posdis_eq2,
     specialisation,
 )
+from emcomm_envs.metrics.drawings import coherence, hausdorff, topographic_scores
 from emcomm_envs.metrics.information import entropy, mutual_information
 from emcomm_envs.metrics.permutation import PermutationNull, permutation_null
 from emcomm_envs.metrics.topography import topsim
@@ -20,11 +21,14 @@ __all__ = [
     "PermutationNull",
     "best_sender_posdis_eq2",
     "bosdis",
+    "coherence",
     "entropy",
+    "hausdorff",
     "mutual_information",
     "permutation_null",
     "posdis",
     "posdis_eq2",
     "specialisation",
+    "topographic_scores",
     "topsim",
 ]

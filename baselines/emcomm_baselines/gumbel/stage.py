@@ -10,10 +10,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from emcomm_baselines.gumbel.config import GumbelConfig
+from emcomm_baselines.networks import compute_dtype
 from emcomm_baselines.optimiser import ClippedAdam, descend
 from emcomm_baselines.trial import Trial
 from emcomm_envs import Comparison, Game
-from emcomm_envs.datasets.precision import bfloat16_is_fast
 
 CHECK_EVERY = 10
 CHECK_ROUNDS = 2_000
@@ -31,8 +31,7 @@ class Lessons:
             self.teaching = replace(game, task=replace(game.task, ties=True))
         self.batch_size = config.batch_size
         self.batches = max(1, len(game.referents.own) // config.batch_size)
-        fast = config.precision == "auto" and bfloat16_is_fast(self.device)
-        self.dtype = torch.bfloat16 if fast or config.precision == "bfloat16" else torch.float32
+        self.dtype = compute_dtype(config.precision, self.device)
         everything = game.perspectives(trial.rng("views"), np.arange(len(game.world.labels)))
         inputs = torch.from_numpy(game.speaker_views_of(everything))
         self._views = inputs.flatten(3).permute(1, 2, 0, 3).contiguous().to(self.device, self.dtype)

@@ -14,7 +14,7 @@ from emcomm_benchmarks.commands.arguments import (
 )
 from emcomm_benchmarks.commands.listing import list_experiments
 from emcomm_benchmarks.experiments import EXPERIMENTS, Experiment
-from emcomm_benchmarks.records import committed_record, finished_runs
+from emcomm_benchmarks.records import Record, committed_record, finished_runs
 from emcomm_benchmarks.run_folder import RunFolder
 from emcomm_benchmarks.tables import closing_table
 from emcomm_envs.checks import check_choice
@@ -64,7 +64,8 @@ def reproduce(
         experiment: Its name, or "all". Without one, the experiments are listed.
         seeds: Numbers, or ranges such as 0-19; by default as many as the paper ran.
         out: The run folder; by default runs/EXPERIMENT. For "all", their parent.
-        report: Train nothing, and show the records that ship with the package.
+        report: Train nothing, and show the records that ship with the package; with --out,
+            also draw their figures.
     """
     if experiment is None and not report:
         list_experiments()
@@ -78,13 +79,14 @@ def reproduce(
             run_and_show(chosen, parse_seeds(seeds) or range(chosen.seeds), folder, running)
         elif record := committed_record(name):
             rich.print(closing_table(record, chosen.paper))
+            if out:
+                _save_figure(record, chosen, out / f"{name}.png")
         else:
             print(f"{name} has no committed record.")
 
 
 def run_and_show(experiment: Experiment, seeds: Sequence[int], out: Path, running: Running) -> None:
     with needs_extra("train"):
-        from emcomm_benchmarks.figures import save_figure
         from emcomm_benchmarks.runner import run
 
     folder = RunFolder(out.expanduser())
@@ -92,5 +94,13 @@ def run_and_show(experiment: Experiment, seeds: Sequence[int], out: Path, runnin
     if not finished_runs(record):
         raise ValueError(f"Every seed failed; see {folder.result}.")
     rich.print(closing_table(record, experiment.paper))
-    save_figure(record, experiment.paper, folder.figure)
-    print(f"Record: {folder.result}\nFigure: {folder.figure}")
+    print(f"Record: {folder.result}")
+    _save_figure(record, experiment, folder.figure)
+
+
+def _save_figure(record: Record, experiment: Experiment, path: Path) -> None:
+    with needs_extra("train"):
+        from emcomm_benchmarks.figures import save_figure
+
+    save_figure(record, experiment.paper, path)
+    print(f"Figure: {path}")

@@ -1,6 +1,5 @@
-"""Everything that a record says about trained agents."""
+"""Score agents that speak in symbols."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping
 from functools import partial
@@ -12,17 +11,16 @@ from numpy.typing import NDArray
 from emcomm_envs import Game, evaluate, language, metrics
 from emcomm_envs.evaluation import DEFAULT_ROUNDS, Policy
 
-EVALUATION = {"split": "test", "rounds": DEFAULT_ROUNDS, "seed": 0}
+EVALUATION: dict[str, Any] = {"split": "test", "rounds": DEFAULT_ROUNDS, "seed": 0}
 LANGUAGE_SAMPLE = 5_000
 LEXICON_ROWS = 125
 PERMUTATIONS = 100
 
 
 def score(game: Game, policies: Mapping[str, Policy]) -> dict[str, Any]:
-    """The ``scores``, ``nulls`` and ``language`` of one run."""
     scores, nulls = {}, {}
     for split in ("test", "mixed", "train"):
-        result = evaluate(game, policies, **EVALUATION | {"split": split})  # type: ignore[arg-type]
+        result = evaluate(game, policies, **EVALUATION | {"split": split})
         scores[f"{split}_accuracy"], nulls[f"{split}_accuracy"] = result.accuracy, result.chance
         if split == "test":
             by_question = result.question_accuracy
@@ -46,8 +44,8 @@ def score(game: Game, policies: Mapping[str, Policy]) -> dict[str, Any]:
     scores["topsim_manhattan"] = metrics.topsim(messages, bins, meaning_distance="manhattan")
     scores["entropy"] = metrics.entropy(messages)
     return {
-        "scores": _for_json(scores),
-        "nulls": _for_json(nulls),
+        "scores": scores,
+        "nulls": nulls,
         "language": {
             "attributes": list(game.world.labels.attributes),
             "senders": senders,
@@ -68,7 +66,3 @@ def _lexicon(messages: NDArray[np.int64], bins: NDArray[np.int64]) -> list[list[
         if meaning in totals
     }
     return sorted(usual.values())
-
-
-def _for_json(values: dict[str, float]) -> dict[str, float | None]:
-    return {name: None if math.isnan(x) else round(x, 6) for name, x in values.items()}

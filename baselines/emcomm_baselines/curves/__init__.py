@@ -1,0 +1,1 @@
+"""CURVES: contrastive learning of drawings and referents, and drawing by gradient ascent."""

@@ -1,0 +1,1 @@
+"""Everything that a record says about trained agents: ``scores``, ``nulls`` and ``language``."""
