@@ -18,7 +18,7 @@ from emcomm_envs.digests import digest
 from emcomm_envs.extras import needs_extra
 from emcomm_envs.worlds.cifar import CLASSES, SUPERCLASSES
 from emcomm_envs.worlds.labels import label
-from emcomm_envs.worlds.storage import read_arrays, save_world
+from emcomm_envs.worlds.storage import blamed_on, read_arrays, save_world
 
 ARCHIVE = "cifar-100-binary.tar.gz"
 URL = f"https://www.cs.toronto.edu/~kriz/{ARCHIVE}"
@@ -81,13 +81,12 @@ def source_tag(source: Path) -> str | None:
 
 def read_photographs(source: Path) -> Photographs:
     """Read the binary archive, or an ``.npz`` of images, fine_labels and coarse_labels."""
-    arrays = read_arrays(source) if source.suffix == ".npz" else None
+    if source.suffix == ".npz":
+        arrays = read_arrays(source)
+        with blamed_on(source):
+            return Photographs(arrays["images"], arrays["fine_labels"], arrays["coarse_labels"])
     try:
-        if arrays is None:
-            return _from_archive(source)
-        return Photographs(arrays["images"], arrays["fine_labels"], arrays["coarse_labels"])
-    except KeyError as error:
-        raise ValueError(f"{source} has no array named {error}.") from error
+        return _from_archive(source)
     except (ValueError, tarfile.TarError, zlib.error) as error:
         raise ValueError(f"{source} cannot be read as CIFAR-100: {error}.") from error
 

@@ -1,6 +1,7 @@
 """Stand-ins for a backbone, for worlds whose frames are only a few numbers."""
 
 import math
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -20,6 +21,7 @@ Floats = NDArray[np.float64]
 
 def encode(numbers: Floats, encoder: str) -> NDArray[np.float32]:
     """Features for ``(referents, frames, numbers)``, the same to the bit on every machine."""
+    encoders: dict[str, Callable[[Floats], Floats]]
     encoders = {"mlp": _random_mlp, "tiling": _tile, "raw": np.asarray}
     check_choice("encoder", encoder, encoders)
     return np.asarray(encoders[encoder](rounded(numbers)), np.float32)
