@@ -1,6 +1,7 @@
 """Film scenes into the cache, on all cores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -13,7 +14,7 @@ from emcomm_envs.datasets.cache import Entry
 from emcomm_envs.datasets.scene import Scene
 from emcomm_envs.datasets.scene_sets import SceneSet
 from emcomm_envs.digests import digest
-from emcomm_envs.extras import needs_extra
+from emcomm_envs.extras import MissingExtraError, needs_extra
 from emcomm_envs.processes import process_pool
 from emcomm_envs.progress import with_progress
 from emcomm_envs.views import View
@@ -28,8 +29,19 @@ RENDERERS = {
 
 def load_renderer(name: str) -> ModuleType:
     module, _ = RENDERERS[name]
-    with needs_extra("datasets"):
+    with _needs_kubric() if name == "kubric" else needs_extra("datasets"):
         return import_module(module)
+
+
+@contextmanager
+def _needs_kubric() -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise MissingExtraError(
+            f"Kubric cannot be loaded ({error}). "
+            "Run `python scripts/install-kubric` in your clone of emcomm-envs."
+        ) from error
 
 
 @dataclass(frozen=True)
