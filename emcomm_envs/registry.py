@@ -12,11 +12,14 @@ from emcomm_envs.adapters.aec import AECGameEnv
 from emcomm_envs.adapters.batched import BatchedGameEnv
 from emcomm_envs.adapters.episode import Episode
 from emcomm_envs.adapters.parallel import ParallelGameEnv
-from emcomm_envs.catalogue import CATALOGUE, CHANNELS
+from emcomm_envs.catalogue import CATALOGUE, CHANNELS, Recipe
 from emcomm_envs.checks import check_choice
 from emcomm_envs.game import Game
-from emcomm_envs.worlds.storage import load_world
-from emcomm_envs.worlds.world import World
+from emcomm_envs.worlds.storage import own_world
+
+OWN_DATA = "own-data"
+"""A comparison game on ``data=``. It is no registered id, as it stands for no one data set."""
+_RECIPES = CATALOGUE | {OWN_DATA: Recipe("Compare your own referents", "storage:own_world")}
 
 
 def ids() -> list[str]:
@@ -33,13 +36,13 @@ def make_game(game: str | Game, /, **options: Any) -> Game:
     if isinstance(game, Game):
         _check_options(options, _parameters(Game, keyword_only=True))
         return dataclasses.replace(game, **options) if options else game
-    check_choice("id", game, CATALOGUE)
-    recipe = CATALOGUE[game]
+    check_choice("id", game, _RECIPES)
+    recipe = _RECIPES[game]
     channel_name = options.pop("channel", recipe.channel)
     check_choice("channel", channel_name, CHANNELS)
     world_factory = recipe.world_factory()
     if "data" not in _parameters(world_factory) and options.get("data") is not None:
-        world_factory = _own_world
+        world_factory = own_world
     parts: list[Callable[..., Any]] = [world_factory, recipe.task, CHANNELS[channel_name]]
     names = [*map(_parameters, parts), _parameters(Game, keyword_only=True)]
     _check_options(options, ["data", "channel", *(name for part in names for name in part)])
@@ -70,10 +73,6 @@ def register_with_pettingzoo() -> None:
     for env_id in CATALOGUE:
         pettingzoo.register("parallel", env_id, partial(make, env_id))
         pettingzoo.register("aec", env_id, partial(make_aec, env_id))
-
-
-def _own_world(data: Any) -> World:
-    return data if isinstance(data, World) else load_world(data)
 
 
 def _parameters(function: Callable[..., Any], keyword_only: bool = False) -> list[str]:

@@ -64,7 +64,12 @@ METHODS = {
         "Our own CURVES, which embeds each occupied cell of a grid alone",
         "answer",
         CurvesConfig(
-            rounds=1_000, rate=3e-4, digit_encoder="cells", pixel_scale=1.0, distortion=0.15
+            rounds=1_000,
+            perspectives=16,
+            digit_encoder="cells",
+            pixel_scale=1.0,
+            distortion=0.15,
+            perception_rate=2e-3,
         ),
         "emcomm_baselines.curves.training",
     ),

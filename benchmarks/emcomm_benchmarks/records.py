@@ -43,6 +43,11 @@ def committed_record(experiment: str) -> Record | None:
     return read_json(path) if path.exists() else None
 
 
+def title_of(record: Record) -> str:
+    options = "".join(f", {name}={value}" for name, value in record["train_options"].items())
+    return f"{record['experiment']}: {record['method']} on {record['env_id']}{options}"
+
+
 def finished_runs(record: Record) -> list[Record]:
     return [run for run in record["runs"] if run["status"] == "finished"]
 

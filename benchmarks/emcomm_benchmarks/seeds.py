@@ -3,6 +3,7 @@
 import math
 import platform
 import time
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -24,10 +25,13 @@ def run_seed(plan: Record, seed: int, files: SeedFiles, device: str) -> Record:
     if game.world.checksum != plan["data_checksum"]:
         raise ValueError("The data changed while the run was going on.")
 
-    def report(share: float) -> None:
-        files.progress.write_text(str(share))
+    @lru_cache(maxsize=1)  # writes only when the figure has changed
+    def report(percent: int) -> None:
+        files.progress.write_text(str(percent / 100))
 
-    trial = Trial(seed, device, files.checkpoint, on_progress=report)
+    trial = Trial(
+        seed, device, files.checkpoint, on_progress=lambda share: report(int(100 * share))
+    )
     run: Record = {"seed": seed}
     try:
         trained = emcomm_baselines.train(plan["method"], game, trial, **plan["config"])

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from emcomm_benchmarks.experiments import PaperValue
-from emcomm_benchmarks.records import Record, finished_runs, values_of
+from emcomm_benchmarks.records import Record, finished_runs, title_of, values_of
 
 TOLERANCE = 0.03
 LABELS = {
@@ -62,7 +62,6 @@ def verdict(record: Record, paper: Mapping[str, PaperValue]) -> str:
 
 def closing_table(record: Record, paper: Mapping[str, PaperValue]) -> Table:
     runs = finished_runs(record)
-    title = f"{record['experiment']}: {record['method']} on {record['env_id']}"
     notes = []
     if runs:
         seconds = statistics.mean(run["train_cpu_seconds"] for run in runs)
@@ -75,7 +74,9 @@ def closing_table(record: Record, paper: Mapping[str, PaperValue]) -> Table:
         notes.append("* Computed from the authors' stored results.")
     headers = ["", "Ours", "Chance", "Paper"][: 4 if paper else 3]
     caption = Text("\n".join(notes), justify="left")
-    table = Table(*headers, title=Text(title), caption=caption, box=box.SIMPLE_HEAD, min_width=70)
+    table = Table(
+        *headers, title=Text(title_of(record)), caption=caption, box=box.SIMPLE_HEAD, min_width=70
+    )
     for row in score_rows(record, paper):
         table.add_row(*map(Text, row[: len(headers)]))  # as Text, a user's names are not markup
     return table

@@ -15,6 +15,7 @@ from torch.nn import functional
 
 import emcomm_baselines
 import emcomm_envs
+from emcomm_baselines.trial import keep_freed_memory
 from emcomm_envs import Game
 
 LENGTH, SYMBOLS, BATCH = 2, 5, 32
@@ -97,6 +98,7 @@ class PlainLoop:
 def main(senders: int = 4, share: float = 1.0) -> None:
     """Time ``share`` of the recipe's 100 + 400 epochs. Only ours also pays for model selection."""
     torch.set_num_threads(1)
+    keep_freed_memory()  # which helps the plain loop as much as ours
     game = emcomm_envs.make_game("emcomm/ramp-v0", senders_per_scene=senders)
     oracle_epochs, epochs = round(100 * share), round(400 * share)
     plain = PlainLoop(game)

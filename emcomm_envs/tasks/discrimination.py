@@ -79,7 +79,7 @@ class ContextDealer:
         senders = self._world.perspectives(rng, referents, self._split)
         if self._task.shared_views:
             return senders, senders
-        return senders, self._world.perspectives(rng, referents, self._split)
+        return senders, self._world.other_perspectives(rng, referents, self._split, senders)
 
     def deal(self, rng: np.random.Generator, count: int) -> Rounds:
         size, rows = self.context_size, np.arange(count)[:, None]

@@ -45,6 +45,12 @@ def save_world(path: Path, labels: Labels, blocks: Blocks, quantise: bool = True
                 member.write(block.tobytes())
 
 
+def own_world(data: World | str | Path | None = None) -> World:
+    if data is None:
+        raise ValueError("This game needs data=, a World or the path of an .npz file.")
+    return data if isinstance(data, World) else load_world(data)
+
+
 def load_world(path: str | Path) -> FeatureTable:
     """Open a file that ``emcomm dataset`` wrote, or a plain ``.npz`` of features and labels.
 

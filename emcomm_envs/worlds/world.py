@@ -26,6 +26,16 @@ class World(ABC):
     ) -> NDArray[np.int64]:
         """A fresh perspective of each referent, along a new last axis."""
 
+    def other_perspectives(
+        self,
+        rng: np.random.Generator,
+        referents: NDArray[np.int64],
+        split: Split,
+        taken: NDArray[np.int64],
+    ) -> NDArray[np.int64]:
+        """A second agent's perspectives. A world may make sure that they differ from ``taken``."""
+        return self.perspectives(rng, referents, split)
+
     @abstractmethod
     def look(self, perspectives: NDArray[np.int64], frames: NDArray[np.int64]) -> NDArray[Any]:
         """A new float32 array, ``(*perspectives.shape[:-1], *frames.shape, *frame_shape)``."""

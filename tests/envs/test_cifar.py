@@ -283,6 +283,14 @@ def test_candidates_are_images_of_their_classes(data, similar_in, hard):
     assert (np.ptp(PHOTOGRAPHS.superclasses[nearest], axis=1) == 0).all() == hard
 
 
+@pytest.mark.parametrize("shared_views", [False, True])
+def test_the_receiver_sees_the_senders_image_only_if_views_are_shared(data, shared_views):
+    game = make_game(CATEGORIES, data=data, shared_views=shared_views)
+    rounds = game.deal(np.random.default_rng(0), 500)
+    shown = (rounds.perspectives[:, 1:] == rounds.perspectives[:, :1]).any(axis=1)
+    assert (shown == shared_views).all()
+
+
 def test_another_perspective_is_any_other_image_of_the_class(data):
     game, rng = make_game(CATEGORIES, data=data), np.random.default_rng(0)
     referents = np.full(600, 42)

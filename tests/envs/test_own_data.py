@@ -83,7 +83,7 @@ def test_clips_and_a_table_become_a_game():
     expected = 10 * np.arange(COUNT)[:, None] + 2 * sampled
     np.testing.assert_allclose(255 * world.features[..., 0], expected, atol=2.01)
     assert (world.labels.held_out[:, ::2] == world.labels.held_out[:, 1::2]).all()
-    env = emcomm_envs.make("emcomm/physics101-v0", data=world, split="test")
+    env = emcomm_envs.make("own-data", data=world, split="test")
     assert len(env.reset(seed=0)[0]) == 5
 
 
@@ -285,7 +285,7 @@ FEATURES = np.random.default_rng(0).normal(size=(COUNT, 4, 3))
 GROUPS = np.arange(COUNT) // 2
 
 
-@pytest.mark.parametrize("env_id", ["emcomm/physics101-v0", "emcomm/ramp-v0"])
+@pytest.mark.parametrize("env_id", ["own-data", "emcomm/physics101-v0", "emcomm/ramp-v0"])
 def test_arrays_and_a_plain_file_make_the_same_game(env_id):
     np.savez("plain.npz", features=FEATURES, mass=MASSES, groups=GROUPS)
     world = World.from_arrays(FEATURES, {"mass": MASSES}, groups=GROUPS)

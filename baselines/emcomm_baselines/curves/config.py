@@ -45,6 +45,9 @@ class CurvesConfig:
     """Digit pixels run from 0 to this."""
     distortion: float = 0.0
     """How far the ``"cells"`` encoder's digits are shifted, turned and sheared for an update."""
+    perception_rate: float = 0.0
+    """If above 0, the referent encoder learns at this rate, falling to 0, and from looking
+    alone: views of one referent are drawn together and referents pushed evenly apart."""
     precision: str = "auto"
     """Of the encoders: ``"float32"``, ``"bfloat16"``, or the latter where it is fast."""
 
@@ -56,6 +59,7 @@ class CurvesConfig:
         check_number("rate", self.rate, positive=True)
         check_number("pixel_scale", self.pixel_scale, positive=True)
         check_number("distortion", self.distortion)
+        check_number("perception_rate", self.perception_rate)
         check_choice("training_search", self.training_search, SEARCHES)
         check_choice("scoring_search", self.scoring_search, SEARCHES)
         check_choice("digit_encoder", self.digit_encoder, ("grid", "cells"))

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from emcomm_baselines.curves.agents import Agent, Agents, Shape
 from emcomm_baselines.curves.config import CurvesConfig
+from emcomm_baselines.curves.losses import association_losses, simplex_loss
 from emcomm_baselines.curves.search import Goal
 from emcomm_baselines.networks import compute_dtype, initialise
 from emcomm_baselines.optimiser import Adam
@@ -70,8 +71,8 @@ class School(nn.Module):
         initialise(self.agents, rng)
         for agent in self.agents.members:
             agent.memory.copy_(agent.hand.random(rng, len(agent.memory)))
-        self.optimisers = [Adam(agent.parameters(), config.rate) for agent in self.agents.members]
-        self.optimiser_states = nn.ModuleList(self.optimisers)
+        self.optimisers = [_optimisers(agent, config.rate) for agent in self.agents.members]
+        self.optimiser_states = nn.ModuleList(each for pair in self.optimisers for each in pair)
         self.register_buffer("rounds_done", torch.tensor(0))
         self.register_buffer("success", torch.zeros(self.rounds))
         self.register_buffer("as_speaker", torch.zeros(config.population, 2))
@@ -149,14 +150,22 @@ class School(nn.Module):
         return functional.normalize(agent.utterances.prepared(self.dtype)(pictures))
 
     def _learn(self, index: int, referents: Tensor, utterances: Tensor, weights: Tensor) -> None:
-        optimiser = self.optimisers[index]
+        perception, language = self.optimisers[index]
+        loss = referents.new_zeros(())
+        if self.config.perception_rate:
+            remaining = 1 - int(self.rounds_done) / self.rounds
+            perception.rate = self.config.perception_rate * remaining
+            loss, referents = simplex_loss(referents), referents.detach()
         logits = self.agents.members[index].scale() * referents @ utterances.T
-        loss = (weights * association_losses(logits)).mean()
+        loss = loss + (weights * association_losses(logits)).mean()
         if not loss.isfinite():
             raise FloatingPointError(f"The loss of round {int(self.rounds_done)} is not finite.")
-        optimiser.step(torch.autograd.grad(loss, optimiser.trained))
+        gradients = torch.autograd.grad(loss, perception.trained + language.trained)
+        perception.step(gradients[: len(perception.trained)])
+        language.step(gradients[len(perception.trained) :])
 
 
-def association_losses(logits: Tensor) -> Tensor:
-    """The paper's Eq. 2: for each pair on the diagonal, its row's and column's cross-entropy."""
-    return -(logits.log_softmax(-1) + logits.log_softmax(-2)).diagonal(dim1=-2, dim2=-1) / 2
+def _optimisers(agent: Agent, rate: float) -> tuple[Adam, Adam]:
+    """For perception, and for language."""
+    language = [*agent.utterances.parameters(), agent.log_scale]
+    return Adam(agent.referents.parameters(), rate), Adam(language, rate)

@@ -21,12 +21,11 @@ from emcomm_envs.datasets.backbones import load_backbone
 from emcomm_envs.datasets.own_data import read_own_data
 from emcomm_envs.datasets.videos import check_frames
 from emcomm_envs.extras import needs_extra
+from emcomm_envs.registry import OWN_DATA
 from emcomm_envs.worlds.simulated import DEFAULT_BACKBONE
 from emcomm_envs.worlds.storage import load_world, save_world
 from emcomm_envs.worlds.world import FeatureTable
 
-# The comparison of measured values that has no data of its own to be mistaken for.
-GAME = "emcomm/physics101-v0"
 DATA_FILE = "data.npz"
 PAPER_SENDERS, PAPER_MESSAGE_LENGTH = 4, 2
 
@@ -69,7 +68,7 @@ def study(
     """
     name = f"{table.stem}-{Path(backbone).name}"
     changes = parse_assignments(options), parse_assignments(settings)
-    experiment, chosen_seeds = Experiment(name, GAME, method, *changes), parse_seeds(seeds)
+    experiment, chosen_seeds = Experiment(name, OWN_DATA, method, *changes), parse_seeds(seeds)
     if "data" in experiment.options:
         raise ValueError("data is not an option here: the folder and the table are the data.")
     check_count("the number of seeds", len(chosen_seeds))

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from emcomm_benchmarks.experiments import PaperValue
 from emcomm_benchmarks.figures import drawings, symbols
-from emcomm_benchmarks.records import Record, finished_runs
+from emcomm_benchmarks.records import Record, finished_runs, title_of
 from emcomm_envs.files import atomic_write
 
 STYLE: Any = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
@@ -19,7 +19,7 @@ def save_figure(record: Record, paper: Mapping[str, PaperValue], path: Path) -> 
     kind = symbols if "mutual_information" in finished_runs(record)[0]["language"] else drawings
     with matplotlib.rc_context(STYLE):
         figure = Figure(layout="constrained")
-        figure.suptitle(f"{record['experiment']}: {record['method']} on {record['env_id']}")
+        figure.suptitle(title_of(record), wrap=True)
         kind.draw(figure, record, paper)
         with atomic_write(path) as file:
             figure.savefig(file, format="png", dpi=110)

@@ -1,0 +1,130 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from filelock import FileLock
+
+import emcomm_baselines
+import emcomm_envs
+from emcomm_benchmarks.cli import main
+from emcomm_benchmarks.experiments import EXPERIMENTS
+from emcomm_benchmarks.records import committed_record, read_json, values_of
+from emcomm_benchmarks.runner import make_plan
+
+GAME = ["emcomm/ramp-v0", "--options", "observation=trajectory", "senders_per_scene=1"]
+TRAIN = ["train", "gumbel-il", *GAME, "--settings", "epochs=4", "oracle_epochs=1"]
+COMMITTED = [name for name in EXPERIMENTS if committed_record(name)]
+
+
+def scores(folder):
+    return {run["seed"]: run["scores"] for run in read_json(folder / "result.json")["runs"]}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run") / "with a space"
+    assert main([*TRAIN, "--seeds", "0-1", "--out", str(folder)]) == 0
+    return folder
+
+
+def test_the_record_can_be_recomputed_from_the_saved_agents(finished):
+    record = json.loads((finished / "result.json").read_text())
+    assert record["format"] == 1 and record["config"]["epochs"] == 4
+    for run in record["runs"]:
+        policies = emcomm_baselines.load(finished, run["seed"])
+        result = emcomm_envs.evaluate(record["env_id"], policies, **record["eval_options"])
+        assert result.accuracy == run["scores"]["test_accuracy"]
+    assert (finished / "figure.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_rerun_trains_nothing_and_loses_nothing(finished, capsys):
+    before = (finished / "result.json").read_bytes()
+    assert main([*TRAIN, "--seeds", "1", "--out", str(finished)]) == 0
+    assert (finished / "result.json").read_bytes() == before
+    assert "PosDis" in capsys.readouterr().out
+
+
+def test_another_configuration_or_process_is_kept_out(finished, capsys):
+    before = (finished / "result.json").read_bytes()
+    assert main([*TRAIN, "receivers=1", "--out", str(finished)]) == 1
+    assert "other config" in capsys.readouterr().err
+    with FileLock(finished / ".lock"):
+        assert main([*TRAIN, "--out", str(finished), "--overwrite"]) == 1
+    assert main([*TRAIN, "epochs=0", "--out", str(finished), "--overwrite"]) == 1
+    assert (finished / "result.json").read_bytes() == before
+
+
+def test_a_stranger_result_goes_only_when_asked_and_divergence_is_recorded(tmp_path):
+    (tmp_path / "result.json").write_text("mine")
+    (tmp_path / "notes.txt").write_text("mine")
+    diverging = [*TRAIN, "sender_rate=1e30", "--out", str(tmp_path)]
+    assert main(diverging) == 1 and (tmp_path / "result.json").read_text() == "mine"
+    assert main([*diverging, "--overwrite"]) == 1
+    assert read_json(tmp_path / "result.json")["runs"][0]["status"] == "failed"
+    assert (tmp_path / "notes.txt").exists()
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_run_resumes_to_the_same_result(finished, tmp_path, how):
+    arguments = [*TRAIN, "--seeds", "0-1", "--workers", "1", "--out", str(tmp_path)]
+    command = [sys.executable, "-m", "emcomm_benchmarks", *arguments]
+    driver = subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    first = tmp_path / "seed-0" / "run.json"
+    while not first.exists() and driver.poll() is None:
+        time.sleep(0.01)
+    driver.send_signal(how)
+    _, errors = driver.communicate(timeout=60)  # returns only once the workers are gone too
+    assert driver.returncode != 0 and b"Traceback" not in errors
+    written = first.stat().st_mtime_ns
+    assert main(arguments) == 0
+    assert scores(tmp_path) == scores(finished) and first.stat().st_mtime_ns == written
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["reproduce", "ramp-4-senders"], "Did you mean 'ramp-four-senders'"),
+        ([*TRAIN, "--seeds", "-1"], "A seed is a number"),
+        ([*TRAIN, "--device", "gpu"], "device 'gpu'"),
+        ([*TRAIN, "epochs"], "NAME=VALUE"),
+        (["train", "gumbel", *GAME, "split=test"], "split is not an option"),
+        (["dataset", "ramp", "--count", "3"], "count of ramp scenes"),
+    ],
+)
+def test_a_mistake_gets_one_line(arguments, message, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(arguments) == 1
+    errors = capsys.readouterr().err
+    assert message in errors and errors.count("\n") == 1
+    assert not (tmp_path / "runs").exists()
+
+
+def test_a_made_data_set_can_be_played_and_is_not_overwritten(tmp_path):
+    path = tmp_path / "small.npz"
+    arguments = ["dataset", "ramp", "--backbone", "trajectory", "--count", "50", "--out", str(path)]
+    assert main(arguments) == 0 and main(arguments) == 1
+    assert emcomm_envs.make_game("emcomm/ramp-v0", data=path).world.features.shape == (50, 24, 6)
+
+
+@pytest.mark.slow
+def test_a_drawing_run_is_scored_and_drawn(tmp_path):
+    arguments = ["train", "curves", "emcomm/greg_onehot-v0", "--settings", "rounds=300"]
+    assert main([*arguments, "--out", str(tmp_path)]) == 0
+    assert scores(tmp_path)[0]["auto_accuracy"] > 0.8 > scores(tmp_path)[0]["one_feature_accuracy"]
+
+
+@pytest.mark.parametrize("name", COMMITTED)
+def test_a_committed_record_is_of_todays_experiment_and_data(name, tmp_path, capsys):
+    record, plan = committed_record(name), json.loads(json.dumps(make_plan(EXPERIMENTS[name])))
+    assert {key: record[key] for key in plan} == plan
+    assert main(["reproduce", name, "--report", "--out", str(tmp_path)]) == 0
+    accuracies = values_of(record, "test_accuracy")
+    assert f"{100 * sum(accuracies) / len(accuracies):.1f}" in capsys.readouterr().out
+    assert (tmp_path / f"{name}.png").exists()

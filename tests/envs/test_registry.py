@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from samples.games import grid_game, grid_world
+
+import emcomm_envs
+from emcomm_envs.digests import digest
+
+RAMP = "emcomm/ramp-v0"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"sender_per_scene": 2}, "Did you mean 'senders_per_scene'"),
+        ({"senders_per_scene": 9}, "only 8 frame"),
+        ({"senders_per_scene": 0}, "senders_per_scene must be a whole number"),
+        ({"views": [[0], [8]]}, "from 0 to 7; got 8"),
+        ({"vocab_size": 10**9}, "vocab_size"),
+        ({"split": "valid"}, "Unknown split 'valid'"),
+        ({"fold": 5}, "fold must be a whole number, from 0 to 4"),
+        ({"questions": ["mass"]}, "Unknown attribute 'mass'"),
+        ({"ties": "no"}, "ties must be True or False"),
+        ({"rounds": 0}, "rounds"),
+        ({"render_mode": "movie"}, "render_mode"),
+        ({"channel": "drawing", "max_len": 3}, "Unknown option 'max_len'"),
+        ({"observation": "frames", "backbone": "vjepa2"}, "no effect"),
+    ],
+)
+def test_a_wrong_option_is_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        emcomm_envs.make(RAMP, **options)
+
+
+def test_other_mistakes_are_named():
+    with pytest.raises(ValueError, match="Did you mean 'emcomm/ramp-v0'"):
+        emcomm_envs.make("emcomm/rampe-v0")
+    with pytest.raises(ValueError, match="Lower num_envs"):
+        emcomm_envs.make_batched(RAMP, num_envs=10**8)
+    with pytest.raises(FileNotFoundError, match="emcomm dataset ramp --backbone dinov2-large"):
+        emcomm_envs.make(RAMP, backbone="dinov2-large")
+
+
+def test_a_game_or_other_data_can_stand_in():
+    assert emcomm_envs.make(grid_game(), split="test").game.split == "test"
+    swapped = emcomm_envs.make_game(RAMP, data=grid_world(frames=4))
+    assert swapped.dealer.questions == ("size", "weight") and len(swapped.senders) == 8
+
+
+# An id means one exact game. If one of these changes, raise the id's version.
+FINGERPRINTS = {}
+
+
+@pytest.mark.parametrize(("name", "fingerprint"), FINGERPRINTS.items())
+def test_an_id_keeps_its_data_and_its_deals(name, fingerprint):
+    game = emcomm_envs.make_game(f"emcomm/{name}-v0", split="test")
+    rounds = game.deal(np.random.default_rng(0), 8)
+    assert digest(game.world.checksum, game.speaker_views, game.channel, *rounds) == fingerprint
