@@ -10,6 +10,9 @@ from emcomm_baselines.methods import AGENTS_FILE
 from emcomm_benchmarks.records import Record, read_json, write_json
 from emcomm_envs.extras import needs_extra
 
+ORIGIN = ("package_version", "hardware")
+"""Known for each run, and stated once in the record."""
+
 
 @dataclass(frozen=True)
 class SeedFiles:
@@ -61,9 +64,24 @@ class RunFolder:
     def seed(self, seed: int) -> SeedFiles:
         return SeedFiles(self.path / f"seed-{seed}")
 
-    def runs(self) -> list[Record]:
-        runs = [read_json(seed.run) for seed in self._seeds() if seed.run.exists()]
-        return sorted(runs, key=lambda run: run["seed"])
+    def runs(self) -> dict[int, Record]:
+        """By seed. Those in ``result.json`` count even if their own folders are gone."""
+        runs = []
+        if self.result.exists():
+            record = read_json(self.result)
+            runs += [run | {name: record[name] for name in ORIGIN} for run in record["runs"]]
+        runs += [read_json(seed.run) for seed in self._seeds() if seed.run.exists()]
+        return dict(sorted({run["seed"]: run for run in runs}.items()))
+
+    def write_result(self, plan: Record) -> Record:
+        runs = list(self.runs().values())
+        origin = {
+            name: "; ".join(sorted({part for run in runs for part in run.pop(name).split("; ")}))
+            for name in ORIGIN
+        }
+        record = {**plan, **origin, "runs": runs}
+        write_json(self.result, record)
+        return record
 
     @contextmanager
     def claimed(self, plan: Record, overwrite: bool) -> Iterator[None]:
@@ -88,11 +106,15 @@ class RunFolder:
 
     def _check_same(self, plan: Record) -> None:
         advice = "Choose another --out, or pass --overwrite to discard it."
-        if not self.plan.exists():
-            if self.result.exists() or self.figure.exists() or self.runs():
+        source = self.plan if self.plan.exists() else self.result
+        if not source.exists():
+            if self.figure.exists() or self.runs():
                 raise ValueError(f"{self.path} holds the result of something else. {advice}")
             return
-        old = read_json(self.plan)
+        try:
+            old = read_json(source)
+        except ValueError as error:
+            raise ValueError(f"{error} {advice}") from error
         changed = [name for name in plan if old.get(name) != plan[name] and name != "experiment"]
         if changed:
             raise ValueError(f"{self.path} holds a run with other {', '.join(changed)}. {advice}")

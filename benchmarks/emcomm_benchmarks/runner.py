@@ -10,7 +10,7 @@ from rich.progress import Progress
 
 from emcomm_baselines.methods import find_method
 from emcomm_benchmarks.experiments import Experiment
-from emcomm_benchmarks.records import Record, write_json
+from emcomm_benchmarks.records import Record
 from emcomm_benchmarks.run_folder import RunFolder
 from emcomm_envs import Comparison, make_game
 from emcomm_envs.checks import check_count
@@ -43,17 +43,10 @@ def run(
     check_device(device)
     plan, folder = make_plan(experiment), RunFolder(out)
     with folder.claimed(plan, overwrite):
-        missing = [seed for seed in dict.fromkeys(seeds) if not folder.seed(seed).run.exists()]
-        if missing:
+        done = folder.runs()
+        if missing := [seed for seed in dict.fromkeys(seeds) if seed not in done]:
             _run_seeds(plan, missing, folder, device, workers)
-        runs = folder.runs()
-        origin = {
-            name: "; ".join(sorted({each.pop(name) for each in runs}))
-            for name in ("package_version", "hardware")
-        }
-        record = {**plan, **origin, "runs": runs}
-        write_json(folder.result, record)
-    return record
+        return folder.write_result(plan)
 
 
 def make_plan(experiment: Experiment) -> Record:
@@ -66,7 +59,7 @@ def make_plan(experiment: Experiment) -> Record:
     method.implementation().check(game, config)
     for split in SPLITS if isinstance(game.task, Comparison) else ("test",):
         game.on(split)  # refuses a split that cannot be played
-    plan = {
+    plan: Record = {
         "experiment": experiment.name,
         "env_id": experiment.env_id,
         "train_options": experiment.options,

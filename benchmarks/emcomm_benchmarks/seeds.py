@@ -58,7 +58,7 @@ def run_seed(plan: Record, seed: int, files: SeedFiles, device: str) -> Record:
 
 
 def evaluation_options(game: Game) -> dict[str, Any]:
-    return (symbols if isinstance(game.channel, Symbols) else drawings).EVALUATION
+    return symbols.EVALUATION if isinstance(game.channel, Symbols) else drawings.EVALUATION
 
 
 def _score(game: Game, files: SeedFiles, compare_searches: bool) -> Record:

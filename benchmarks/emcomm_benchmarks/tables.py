@@ -60,25 +60,32 @@ def verdict(record: Record, paper: Mapping[str, PaperValue]) -> str:
     return f"{word}: held-out accuracy is {100 * gap:+.1f} points from the paper's."
 
 
-def closing_table(record: Record, paper: Mapping[str, PaperValue]) -> Table:
-    runs = finished_runs(record)
-    notes = []
+def columns(paper: Mapping[str, PaperValue]) -> list[str]:
+    return ["", "Ours", "Chance", "Paper"][: 4 if paper else 3]
+
+
+def notes(record: Record, paper: Mapping[str, PaperValue]) -> list[str]:
+    runs, lines = finished_runs(record), []
     if runs:
         seconds = statistics.mean(run["train_cpu_seconds"] for run in runs)
-        notes.append(f"Mean ± s.d. of {len(runs)} seed(s), each trained in {seconds:.0f} CPU s.")
+        seeds = f"Mean ± s.d. of {len(runs)} seeds, each" if runs[1:] else "A single seed,"
+        lines.append(f"{seeds} trained in {seconds:.0f} CPU s.")
     if failed := len(record["runs"]) - len(runs):
-        notes.append(f"{failed} seed(s) failed and are left out.")
+        lines.append(f"{failed} seed(s) failed and are left out.")
     if paper and runs:
-        notes.append(verdict(record, paper))
+        lines.append(verdict(record, paper))
     if any(value.recomputed for value in paper.values()):
-        notes.append("* Computed from the authors' stored results.")
-    headers = ["", "Ours", "Chance", "Paper"][: 4 if paper else 3]
-    caption = Text("\n".join(notes), justify="left")
-    table = Table(
-        *headers, title=Text(title_of(record)), caption=caption, box=box.SIMPLE_HEAD, min_width=70
-    )
+        lines.append("* Computed from the authors' stored results.")
+    return lines
+
+
+def closing_table(record: Record, paper: Mapping[str, PaperValue]) -> Table:
+    # As Text, a user's names are never read as markup.
+    title, caption = Text(title_of(record)), Text("\n".join(notes(record, paper)), justify="left")
+    headers = columns(paper)
+    table = Table(*headers, title=title, caption=caption, box=box.SIMPLE_HEAD, min_width=70)
     for row in score_rows(record, paper):
-        table.add_row(*map(Text, row[: len(headers)]))  # as Text, a user's names are not markup
+        table.add_row(*map(Text, row[: len(headers)]))
     return table
 
 

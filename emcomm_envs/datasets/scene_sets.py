@@ -65,7 +65,7 @@ class SceneSet:
     def scene(self, index: int) -> Scene:
         # One stream serves all scenes in order, as in the paper; jumping ahead keeps this O(1).
         ranges = [(0.0, 1.0)] * 3 + [(1.0, 2.0), *self.nuisances.values()]
-        stream = np.random.PCG64(self.seed).advance(index * len(ranges))
+        stream = np.random.PCG64(self.seed).advance(int(index) * len(ranges))
         low, high = np.transpose(ranges)
         draws = np.random.Generator(stream).uniform(low, high, len(ranges))
         red, green, blue, light, *drawn = draws.tolist()

@@ -47,6 +47,14 @@ def test_a_rerun_trains_nothing_and_loses_nothing(finished, capsys):
     assert "PosDis" in capsys.readouterr().out
 
 
+def test_a_record_alone_is_continued(finished, tmp_path):
+    (tmp_path / "result.json").write_bytes((finished / "result.json").read_bytes())
+    assert main([*TRAIN, "receivers=1", "--out", str(tmp_path)]) == 1
+    assert main([*TRAIN, "--seeds", "1-2", "--out", str(tmp_path)]) == 0
+    assert list(scores(tmp_path)) == [0, 1, 2]
+    assert [folder.name for folder in tmp_path.glob("seed-*")] == ["seed-2"]
+
+
 def test_another_configuration_or_process_is_kept_out(finished, capsys):
     before = (finished / "result.json").read_bytes()
     assert main([*TRAIN, "receivers=1", "--out", str(finished)]) == 1

@@ -12,7 +12,7 @@ def draw(commands: Tensor) -> Tensor:
     """``(batch, 20)`` to ``(batch, 52, 52)``. On a CPU this is the environment's own kernel."""
     if commands.device.type != "cpu":
         return draw_in_torch(commands)
-    pictures: Tensor = _KernelDrawing.apply(commands)
+    pictures: Tensor = _KernelDrawing.apply(commands)  # type: ignore[no-untyped-call]
     return pictures
 
 

@@ -82,10 +82,11 @@ class Job:
 def _make_scenes(
     job: Job, frames: int | None, count: int | None, seed: int | None, renderer: str | None
 ) -> Path:
-    from emcomm_envs.datasets.filming import RENDERERS
+    from emcomm_envs.datasets.filming import RENDERERS, load_renderer
     from emcomm_envs.datasets.simulated import make_features, make_trajectories
 
     check_choice("renderer", renderer or "pybullet", RENDERERS)
+    load_renderer(renderer or "pybullet")  # a missing one is named before a backbone downloads
     out = job.path(frames=frames, count=count, seed=seed, renderer=renderer)
     scenes = SCENE_SETS[job.name]
     scenes = replace(

@@ -66,12 +66,13 @@ def _draw_successes(axes: Axes, record: Record, paper: Mapping[str, PaperValue])
         axes.scatter([place] * len(ours), ours, s=10, color=BLUE)
     quoted = [(place, paper[name].mean) for place, name in enumerate(shown) if name in paper]
     if quoted:
-        axes.scatter(*np.transpose(quoted), marker="_", s=500, color="black", label="the paper")
+        places, means = np.transpose(quoted)
+        axes.scatter(places, means, marker="_", s=500, color="black", label="the paper")
     axes.axhline(values_of(record, shown[0], "nulls")[0], color=GREY, ls=":", label="random")
     axes.set_xticks(range(len(shown)), [SUCCESSES[name] for name in shown])
     axes.set(title="Held-out success", ylim=(0, 1.03))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(frameon=False, fontsize="small", markerscale=0.6, loc="upper right")
+    axes.legend(frameon=False, fontsize="small", markerscale=0.6)
 
 
 def _draw_coherence(axes: Axes, runs: list[Record]) -> None:
@@ -90,7 +91,7 @@ def _draw_compositions(axes: Axes, language: Language) -> None:
         language["features"], drawing.draw(language["commands"]), strict=True
     ):
         matrix[np.triu(np.outer(features, features), 1) > 0] = picture
-    _draw_sheet(axes, matrix, "Compositions (single features on the diagonal)", "feature")
+    _draw_sheet(axes, matrix, "Compositions", "feature")
 
 
 def _draw_topographic_maps(panels: NDArray[Any], language: Language) -> None:
@@ -115,8 +116,8 @@ def _draw_topographic_maps(panels: NDArray[Any], language: Language) -> None:
 
 def _draw_embeddings(axes: Axes, language: Language) -> None:
     for name, marker in (("referent", "o"), ("utterance", "x")):
-        points = language[f"{name}_map"]
-        compositions = np.arange(len(points)) % len(language["features"])
-        axes.scatter(*points.T, c=compositions, cmap="tab10", marker=marker, s=16, label=name)
+        x, y = language[f"{name}_map"].T
+        compositions = np.arange(len(x)) % len(language["features"])
+        axes.scatter(x, y, c=compositions, cmap="tab10", marker=marker, s=16, label=name)
     axes.set(title="t-SNE of embeddings, by composition", xticks=[], yticks=[])
     axes.legend(frameon=False, fontsize="small")

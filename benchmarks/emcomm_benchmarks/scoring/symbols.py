@@ -20,7 +20,8 @@ PERMUTATIONS = 100
 def score(game: Game, policies: Mapping[str, Policy]) -> dict[str, Any]:
     scores, nulls = {}, {}
     for split in ("test", "mixed", "train"):
-        result = evaluate(game, policies, **EVALUATION | {"split": split})
+        options: dict[str, Any] = EVALUATION | {"split": split}
+        result = evaluate(game, policies, **options)
         scores[f"{split}_accuracy"], nulls[f"{split}_accuracy"] = result.accuracy, result.chance
         if split == "test":
             by_question = result.question_accuracy
