@@ -1,6 +1,7 @@
 """Referential games for emergent-communication research, as PettingZoo environments."""
 
 from emcomm_envs.adapters.wrappers import Population, UniformSpaces
+from emcomm_envs.channels.continuous import Continuous
 from emcomm_envs.channels.pictures import Drawing, Pixels
 from emcomm_envs.channels.symbols import Symbols
 from emcomm_envs.evaluation import Evaluation, evaluate, language
@@ -15,11 +16,13 @@ from emcomm_envs.registry import (
 )
 from emcomm_envs.tasks.comparison import Comparison, Question
 from emcomm_envs.tasks.discrimination import Discrimination
+from emcomm_envs.tasks.reconstruction import Reconstruction
 from emcomm_envs.worlds.world import World
 
 __version__ = "0.1.0"
 __all__ = [
     "Comparison",
+    "Continuous",
     "Discrimination",
     "Drawing",
     "Evaluation",
@@ -27,6 +30,7 @@ __all__ = [
     "Pixels",
     "Population",
     "Question",
+    "Reconstruction",
     "Symbols",
     "UniformSpaces",
     "World",

@@ -6,17 +6,25 @@ from pkgutil import resolve_name
 from typing import Any
 
 from emcomm_envs.channels.channel import Channel
+from emcomm_envs.channels.continuous import Continuous
 from emcomm_envs.channels.pictures import Drawing, Pixels
 from emcomm_envs.channels.symbols import Symbols
 from emcomm_envs.tasks.comparison import Comparison
 from emcomm_envs.tasks.discrimination import Discrimination
+from emcomm_envs.tasks.reconstruction import Reconstruction
 from emcomm_envs.tasks.task import Task
 from emcomm_envs.worlds.world import World
 
 CHANNELS: dict[str, Callable[..., Channel]] = {
     "symbols": Symbols,
+    "continuous": Continuous,
     "drawing": Drawing,
     "pixels": Pixels,
+}
+TASKS: dict[str, Callable[..., Task]] = {
+    "comparison": Comparison,
+    "discrimination": Discrimination,
+    "reconstruction": Reconstruction,
 }
 
 
@@ -28,7 +36,7 @@ class Recipe:
     world: str
     """``module:function`` in :mod:`emcomm_envs.worlds`, imported when the game is made."""
     defaults: dict[str, Any] = field(default_factory=dict)
-    task: Callable[..., Task] = Comparison
+    task: str = "comparison"
     channel: str = "symbols"
 
     def world_factory(self) -> Callable[..., World]:
@@ -37,6 +45,24 @@ class Recipe:
 
 
 _RECIPES = {
+    "signal": Recipe(
+        "Lewis's game: name one of five objects",
+        "classic:signal",
+        {"max_len": 1, "vocab_size": 10},
+        "reconstruction",
+    ),
+    "attributes": Recipe(
+        "Name every attribute, also of unseen combinations",
+        "classic:attributes",
+        {"max_len": 3, "vocab_size": 10},
+        "reconstruction",
+    ),
+    "zipf": Recipe(
+        "Name common and rare inputs in messages of any length",
+        "classic:zipf",
+        {"max_len": 30, "vocab_size": 40, "eos": 0},
+        "reconstruction",
+    ),
     "ramp": Recipe(
         "Compare the elasticity and friction of two balls on a ramp",
         "simulated:ramp",
@@ -70,7 +96,7 @@ _RECIPES = {
         "Pick another photograph of the sender's class",
         "cifar:cifar_categories",
         {"similar_in": "superclass", "max_len": 4, "vocab_size": 10},
-        Discrimination,
+        "discrimination",
     ),
     "physics101": Recipe(
         "Compare the masses of two real objects on film",
@@ -81,21 +107,21 @@ _RECIPES = {
         "Draw a feature; be understood about pairs of features",
         "compositions:one_hot",
         {"candidates": None},
-        Discrimination,
+        "discrimination",
         "drawing",
     ),
     "greg_shared": Recipe(
         "The same with MNIST digits, which both agents see alike",
         "compositions:digits",
         {"candidates": None, "shared_views": True},
-        Discrimination,
+        "discrimination",
         "drawing",
     ),
     "greg_unshared": Recipe(
         "The same with other digit images, in other places, for each agent",
         "compositions:digits",
         {"candidates": None},
-        Discrimination,
+        "discrimination",
         "drawing",
     ),
 }

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from emcomm_envs.adapters.actions import ActionChecker
 from emcomm_envs.adapters.batched import BatchedGameEnv
+from emcomm_envs.channels.symbols import Symbols
 from emcomm_envs.checks import check_count
 from emcomm_envs.game import RECEIVER, Game, Observation
 from emcomm_envs.registry import make_game
@@ -85,12 +86,12 @@ def language(
     """The whole message about every referent of both splits, and the referents' bins.
 
     These are the two arguments of the functions in :mod:`emcomm_envs.metrics`. A message is
-    that of each speaker in turn.
+    that of each speaker in turn; what follows an end symbol is given as more end symbols.
     """
     game = make_game(game, **options)
     seats = game.senders[: game.senders_per_scene]
     _check_seats(policies, seats)
-    bins = game.world.labels.bins
+    bins, channel = game.world.labels.bins, game.channel
     rng, chunk = np.random.default_rng(0), _chunk_size(game)
     messages = []
     for referents in np.split(np.arange(len(bins)), range(chunk, len(bins), chunk)):
@@ -98,6 +99,8 @@ def language(
         rounds.perspectives[:, 0] = game.perspectives(rng, referents)
         observed = zip(seats, game.observe_senders(rounds).swapaxes(0, 1), strict=False)
         said = [_act(game, seat, policies[seat], seen, rng) for seat, seen in observed]
+        if isinstance(channel, Symbols) and channel.eos is not None:
+            said = [np.where(channel.sent(each), each, channel.eos) for each in said]
         messages.append(np.hstack(said))
     return np.vstack(messages), bins.copy()
 

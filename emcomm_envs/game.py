@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,10 @@ from emcomm_envs.channels.channel import Channel
 from emcomm_envs.checks import check_choice
 from emcomm_envs.tasks.task import PADDING, Rounds, Task
 from emcomm_envs.views import assign_views
-from emcomm_envs.worlds.world import World
+from emcomm_envs.worlds.world import FeatureTable, World
 
 RECEIVER = "receiver_0"
+MAX_TABLE_BYTES = 256 * 2**20
 
 Observation = NDArray[np.float32]
 
@@ -94,6 +96,8 @@ class Game:
     def observation_space(self, seat: str) -> Box:
         sees_world = seat != RECEIVER or self.dealer.candidates > 0
         low, high = self.world.bounds if sees_world else (0, 1)
+        if seat == RECEIVER:
+            low = min(low, self.channel.lowest_percept)
         return Box(min(low, 0), max(high, 1), (self.observation_sizes[seat],), np.float32)
 
     def action_space(self, seat: str) -> Space[Any]:
@@ -117,9 +121,22 @@ class Game:
             seen.reshape(-1, *self._blank.shape, *self.world.frame_shape)[:, self._blank] = 0
         return seen
 
+    @cached_property
+    def _observed(self) -> Observation | None:
+        """Each speaker's observation of each referent, where that is a table of modest size."""
+        shape = (len(self.world.labels), self.senders_per_scene)
+        size = 4 * math.prod(shape) * self.observation_sizes[self.senders[0]]
+        fixed = isinstance(self.world, FeatureTable) and not self.dealer.distractors
+        if not fixed or size > MAX_TABLE_BYTES:
+            return None
+        return _on_turn(shape, [self.speaker_views_of(np.arange(shape[0])[:, None])])
+
     def observe_senders(self, rounds: Rounds) -> Observation:
         """What each sender seat observes on its turn: ``(..., senders, size)``."""
         batch_shape = rounds.referents.shape[:-1]
+        if self._observed is not None:
+            rows = self._observed.take(rounds.referents[..., : len(self.dealer.scenes)], axis=0)
+            return rows.reshape(*batch_shape, len(self.senders), -1)
         parts = [self.speaker_views_of(rounds.perspectives[..., : len(self.dealer.scenes), :])]
         if count := self.dealer.distractors:
             real = rounds.referents[..., -count:] != PADDING
@@ -129,9 +146,20 @@ class Game:
             parts += [masks, seen.swapaxes(len(batch_shape), len(batch_shape) + 1)]
         return _on_turn((*batch_shape, len(self.senders)), parts)
 
-    def observe_receiver(self, rounds: Rounds, messages: NDArray[Any]) -> Observation:
-        """What the receiver observes after the senders' actions ``(..., senders, length)``."""
-        parts: list[NDArray[Any]] = [self.channel.transmit(messages)]
+    def observe_receiver(
+        self, rounds: Rounds, messages: NDArray[Any], rng: np.random.Generator | None = None
+    ) -> Observation:
+        """What the receiver observes after the senders' actions ``(..., senders, length)``.
+
+        Only a noisy channel needs ``rng``.
+        """
+        parts: list[NDArray[Any]]
+        if not self.channel.noise:
+            parts = [self.channel.transmit(messages)]
+        elif rng is None:
+            raise ValueError("A noisy channel needs a random generator.")
+        else:
+            parts = [self.channel.transmit_noisily(messages, rng)]
         if count := self.dealer.candidates:
             slots = slice(len(self.dealer.scenes), len(self.dealer.scenes) + count)
             real = rounds.referents[..., slots] != PADDING
@@ -140,20 +168,31 @@ class Game:
             parts += [real, seen]
         return _on_turn(rounds.referents.shape[:-1], parts)
 
-    def mistakes(self, rounds: Rounds, answers: NDArray[Any]) -> NDArray[np.bool_]:
-        """Which decided questions were answered wrongly."""
-        return np.asarray(
-            rounds.decided & (answers.reshape(rounds.answers.shape) != rounds.answers)
-        )
-
     def score(
-        self, rounds: Rounds, answers: NDArray[Any]
+        self, rounds: Rounds, answers: NDArray[Any], messages: NDArray[Any] | None = None
     ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-        """The share of the decided questions that is right, and whether all of them are."""
-        wrong = self.mistakes(rounds, answers).sum(axis=-1)
-        return 1 - wrong / np.maximum(rounds.decided.sum(axis=-1), 1), wrong == 0
+        """The reward, and whether every decided question is right.
+
+        The reward is the share of them that is right, less the cost of any ``messages`` given.
+        """
+        wrong = rounds.decided & (answers.reshape(rounds.answers.shape) != rounds.answers)
+        if wrong.shape[-1] == 1:  # sums over one number are slow, and a common case
+            success = ~wrong[..., 0]
+            reward = success.astype(np.float64)
+        else:
+            mistakes = wrong.sum(axis=-1)
+            reward, success = (
+                1 - mistakes / np.maximum(rounds.decided.sum(axis=-1), 1),
+                mistakes == 0,
+            )
+        if messages is not None and (costs := self.channel.cost(messages)) is not None:
+            reward = reward - costs.sum(axis=-1)
+        return reward, success
 
 
 def _on_turn(batch_shape: tuple[int, ...], parts: list[NDArray[Any]]) -> Observation:
     flat = [part.reshape(*batch_shape, -1) for part in parts]
-    return np.concatenate([np.ones((*batch_shape, 1), np.float32), *flat], axis=-1)
+    observation = np.empty((*batch_shape, 1 + sum(part.shape[-1] for part in flat)), np.float32)
+    observation[..., 0] = 1
+    np.concatenate(flat, axis=-1, out=observation[..., 1:])
+    return observation

@@ -12,7 +12,7 @@ from emcomm_envs.adapters.aec import AECGameEnv
 from emcomm_envs.adapters.batched import BatchedGameEnv
 from emcomm_envs.adapters.episode import Episode
 from emcomm_envs.adapters.parallel import ParallelGameEnv
-from emcomm_envs.catalogue import CATALOGUE, CHANNELS, Recipe
+from emcomm_envs.catalogue import CATALOGUE, CHANNELS, TASKS, Recipe
 from emcomm_envs.checks import check_choice
 from emcomm_envs.game import Game
 from emcomm_envs.worlds.storage import own_world
@@ -31,21 +31,23 @@ def make_game(game: str | Game, /, **options: Any) -> Game:
     """The rules of a registered game, or a given game with some options changed.
 
     ``data=`` swaps in other data for an id: a :class:`World` or the path of an ``.npz`` file.
-    ``channel=`` swaps in another channel, by name.
+    ``task=`` and ``channel=`` swap those parts, by name.
     """
     if isinstance(game, Game):
         _check_options(options, _parameters(Game, keyword_only=True))
         return dataclasses.replace(game, **options) if options else game
     check_choice("id", game, _RECIPES)
     recipe = _RECIPES[game]
+    task_name = options.pop("task", recipe.task)
+    check_choice("task", task_name, TASKS)
     channel_name = options.pop("channel", recipe.channel)
     check_choice("channel", channel_name, CHANNELS)
     world_factory = recipe.world_factory()
     if "data" not in _parameters(world_factory) and options.get("data") is not None:
         world_factory = own_world
-    parts: list[Callable[..., Any]] = [world_factory, recipe.task, CHANNELS[channel_name]]
+    parts: list[Callable[..., Any]] = [world_factory, TASKS[task_name], CHANNELS[channel_name]]
     names = [*map(_parameters, parts), _parameters(Game, keyword_only=True)]
-    _check_options(options, ["data", "channel", *(name for part in names for name in part)])
+    _check_options(options, ["data", "task", "channel", *(name for part in names for name in part)])
     options = recipe.defaults | options
     *for_parts, for_game = ({key: options[key] for key in part if key in options} for part in names)
     world, task, channel = (part(**given) for part, given in zip(parts, for_parts, strict=True))

@@ -25,6 +25,6 @@ def describe_round(
         for seat, message in zip(game.senders, messages, strict=True):
             lines.append(f"{seat} says {np.array2string(message, precision=2, threshold=40)}")
     if answer is not None:
-        reward, _ = game.score(dealt, answer)
+        reward, _ = game.score(dealt, answer, messages)
         lines.append(f"answer {answer.ravel()}, right answer {dealt.answers}, reward {reward:.2f}")
     return "\n".join(lines)

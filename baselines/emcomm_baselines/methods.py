@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from emcomm_baselines.curves.config import CurvesConfig
 from emcomm_baselines.gumbel.config import GumbelConfig
+from emcomm_baselines.lazimpa.config import LazimpaConfig
+from emcomm_baselines.ppo.config import PPOConfig
+from emcomm_baselines.reinforce.config import ReinforceConfig
 from emcomm_envs import Game, make_game
 from emcomm_envs.checks import check_choice
 from emcomm_envs.evaluation import Policy
@@ -25,7 +28,8 @@ AGENTS_FILE = "agents.safetensors"
 class Method:
     summary: str
     track: str
-    """What learners get: ``"gradients"`` through the channel, or only the right ``"answer"``."""
+    """What learners get: ``"gradients"`` through the channel, the right ``"answer"``, or only
+    the ``"reward"``."""
     config: Any
     """A frozen dataclass of the default settings."""
     module: str
@@ -53,6 +57,24 @@ METHODS = {
         "gradients",
         GumbelConfig(receivers=1, reset_every=0),
         "emcomm_baselines.gumbel.training",
+    ),
+    "reinforce": Method(
+        "Independent policy gradients, from observations and rewards alone",
+        "reward",
+        ReinforceConfig(),
+        "emcomm_baselines.reinforce.training",
+    ),
+    "ppo": Method(
+        "Stable-Baselines3's PPO, one independent policy for each role",
+        "reward",
+        PPOConfig(),
+        "emcomm_baselines.ppo.training",
+    ),
+    "lazimpa": Method(
+        "A lazy speaker and an impatient listener, for short messages",
+        "answer",
+        LazimpaConfig(),
+        "emcomm_baselines.lazimpa.training",
     ),
     "curves": Method(
         "Contrastive agents that find a drawing by gradient ascent",

@@ -12,11 +12,11 @@ from emcomm_baselines.methods import find_method
 from emcomm_benchmarks.experiments import Experiment
 from emcomm_benchmarks.records import Record
 from emcomm_benchmarks.run_folder import RunFolder
-from emcomm_envs import Comparison, make_game
+from emcomm_benchmarks.scoring.symbols import scored_splits
+from emcomm_envs import make_game
 from emcomm_envs.checks import check_count
 from emcomm_envs.extras import needs_extra
 from emcomm_envs.processes import available_cores, process_pool
-from emcomm_envs.worlds.labels import SPLITS
 
 with needs_extra("train"):
     from emcomm_baselines.trial import check_device
@@ -57,13 +57,13 @@ def make_plan(experiment: Experiment) -> Record:
     config = method.configured(experiment.settings)
     game = make_game(experiment.env_id, **experiment.options)
     method.implementation().check(game, config)
-    for split in SPLITS if isinstance(game.task, Comparison) else ("test",):
+    for split in scored_splits(game):
         game.on(split)  # refuses a split that cannot be played
     plan: Record = {
         "experiment": experiment.name,
         "env_id": experiment.env_id,
         "train_options": experiment.options,
-        "eval_options": experiment.options | evaluation_options(game),
+        "eval_options": experiment.options | evaluation_options(experiment.method),
         "method": experiment.method,
         "track": method.track,
         "config": dataclasses.asdict(config),

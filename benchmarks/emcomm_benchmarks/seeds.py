@@ -10,12 +10,14 @@ import torch
 
 import emcomm_baselines
 import emcomm_envs
-from emcomm_baselines.methods import load_agents, save
+from emcomm_baselines.curves import agents as curves_agents
+from emcomm_baselines.curves.config import CurvesConfig
+from emcomm_baselines.methods import find_method, load_agents, save
 from emcomm_baselines.trial import Trial
 from emcomm_benchmarks.records import Record, write_json
 from emcomm_benchmarks.run_folder import SeedFiles
 from emcomm_benchmarks.scoring import drawings, symbols
-from emcomm_envs import Game, Symbols
+from emcomm_envs import Game
 
 
 def run_seed(plan: Record, seed: int, files: SeedFiles, device: str) -> Record:
@@ -57,16 +59,17 @@ def run_seed(plan: Record, seed: int, files: SeedFiles, device: str) -> Record:
     return run
 
 
-def evaluation_options(game: Game) -> dict[str, Any]:
-    return symbols.EVALUATION if isinstance(game.channel, Symbols) else drawings.EVALUATION
+def evaluation_options(method: str) -> dict[str, Any]:
+    searches = isinstance(find_method(method).config, CurvesConfig)
+    return drawings.EVALUATION if searches else symbols.EVALUATION
 
 
 def _score(game: Game, files: SeedFiles, compare_searches: bool) -> Record:
     agents = load_agents(files.folder)  # score what a user will load
-    if isinstance(game.channel, Symbols):
-        scored = symbols.score(game, agents.policies())
-    else:
+    if isinstance(agents, curves_agents.Agents):
         scored = drawings.score(game, agents, compare_searches)
+    else:
+        scored = symbols.score(game, agents.policies())
     for kind in ("scores", "nulls"):
         values = scored[kind].items()
         scored[kind] = {name: None if math.isnan(x) else round(x, 6) for name, x in values}

@@ -67,7 +67,7 @@ class Episode(ABC):
         referents = len(game.dealer.scenes) + game.dealer.candidates + game.dealer.distractors
         self._heard_size = math.prod(game.layout(RECEIVER)["messages"])
         state_size = 2 + referents * len(game.world.labels.attributes) + self._heard_size
-        self.state_space = Box(0, 1, (state_size,), np.float32)
+        self.state_space = Box(game.channel.lowest_percept, 1, (state_size,), np.float32)
 
     @abstractmethod
     def _for_each_seat(self, value: Any) -> BySeat:
@@ -105,10 +105,10 @@ class Episode(ABC):
         reward: Any = 0.0
         if self._steps % 2 == 0:
             self._messages = self._messages_checker.stack(actions, self.game.senders)
-            seen = {RECEIVER: self.game.observe_receiver(self._round, self._messages)}
+            seen = {RECEIVER: self.game.observe_receiver(self._round, self._messages, self._rng)}
         else:
             self._answers = self._answer_checker.stack(actions, [RECEIVER])
-            reward, success = self.game.score(self._round, self._answers)
+            reward, success = self.game.score(self._round, self._answers, self._messages)
             infos = self._final_infos(success)
             seen = {}
         self._steps += 1

@@ -1,26 +1,33 @@
 """Messages that arrive as a 52×52 picture."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from emcomm_envs import drawing
+from emcomm_envs.channels.channel import Channel
 from emcomm_envs.checks import check_count
 
 
 @dataclass(frozen=True)
-class Drawing:
+class Picture(Channel):
+    @property
+    def percept_shape(self) -> tuple[int, ...]:
+        return drawing.SIDE, drawing.SIDE
+
+
+@dataclass(frozen=True)
+class Drawing(Picture):
     """A motor command moves a pen, and the receiver sees the line that it leaves."""
 
     weights: int = 10
     """For each of the pen's two coordinates, so a command is twice as long."""
 
-    percept_shape: ClassVar[tuple[int, ...]] = (drawing.SIDE, drawing.SIDE)
-
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_count("weights", self.weights, least=2, most=drawing.MAX_WEIGHTS)
 
     def action_space(self) -> Box:
@@ -31,10 +38,8 @@ class Drawing:
 
 
 @dataclass(frozen=True)
-class Pixels:
+class Pixels(Picture):
     """The sender sets every pixel, row by row, with no pen in between."""
-
-    percept_shape: ClassVar[tuple[int, ...]] = (drawing.SIDE, drawing.SIDE)
 
     def action_space(self) -> Box:
         return Box(0, 1, (drawing.SIDE**2,), np.float32)

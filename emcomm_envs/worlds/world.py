@@ -19,6 +19,8 @@ class World(ABC):
     frame_shape: tuple[int, ...]
     bounds: tuple[float, float]
     """The range of what :meth:`look` returns."""
+    frequencies: NDArray[np.float64] | None = None
+    """How often a reconstruction task deals each referent; by default all alike."""
 
     @abstractmethod
     def perspectives(
@@ -47,7 +49,8 @@ class World(ABC):
     @property
     def checksum(self) -> str:
         labels = self.labels
-        return digest(*self.contents(), labels.values, labels.bins, labels.held_out, *labels.gaps)
+        optional = [*labels.gaps, *([] if self.frequencies is None else [self.frequencies])]
+        return digest(*self.contents(), labels.values, labels.bins, labels.held_out, *optional)
 
     @staticmethod
     def from_arrays(

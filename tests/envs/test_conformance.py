@@ -105,11 +105,14 @@ def test_spaces_are_flat_and_ignore_the_split(make):
         assert first.action_space(seat) == second.action_space(seat)
 
 
-def test_splits_share_no_referent(game):
+def test_splits_share_no_referent_unless_none_is_held_out(game):
     def dealt(split):
         return set(game.on(split).deal(np.random.default_rng(0), 500).referents.ravel()) - {-1}
 
-    assert dealt("train") and dealt("test") and dealt("train").isdisjoint(dealt("test"))
+    if game.world.labels.held_out.any():
+        assert dealt("train") and dealt("test") and dealt("train").isdisjoint(dealt("test"))
+    else:
+        assert dealt("train") == dealt("test")
 
 
 def test_results_are_fresh_arrays(make):

@@ -31,6 +31,8 @@ COHERENCES = ("agent_coherence", "perspective_coherence", "referent_coherence")
 def check(game: Game, config: CurvesConfig) -> None:
     if not (isinstance(game.task, Discrimination) and isinstance(game.channel, Drawing | Pixels)):
         raise ValueError("This method plays discrimination games over drawings or pixels.")
+    if game.channel.noise:
+        raise ValueError("This method does not model a noisy channel.")
     if game.speaker_views != (tuple(range(game.world.frames)),):
         raise ValueError("This method needs a single sender that sees the whole referent.")
 

@@ -1,4 +1,4 @@
-"""Score agents that speak in symbols."""
+"""Score any policies, and their language if it is made of symbols."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from emcomm_envs import Game, evaluate, language, metrics
+from emcomm_envs import Comparison, Game, Symbols, evaluate, language, metrics
 from emcomm_envs.evaluation import DEFAULT_ROUNDS, Policy
 
 EVALUATION: dict[str, Any] = {"split": "test", "rounds": DEFAULT_ROUNDS, "seed": 0}
@@ -17,15 +17,21 @@ LEXICON_ROWS = 125
 PERMUTATIONS = 100
 
 
+def scored_splits(game: Game) -> tuple[str, ...]:
+    return ("test", "mixed", "train") if isinstance(game.task, Comparison) else ("test", "train")
+
+
 def score(game: Game, policies: Mapping[str, Policy]) -> dict[str, Any]:
     scores, nulls = {}, {}
-    for split in ("test", "mixed", "train"):
+    for split in scored_splits(game):
         options: dict[str, Any] = EVALUATION | {"split": split}
         result = evaluate(game, policies, **options)
         scores[f"{split}_accuracy"], nulls[f"{split}_accuracy"] = result.accuracy, result.chance
-        if split == "test":
+        if split == "test" and len(result.question_accuracy) > 1:
             by_question = result.question_accuracy
             scores |= {f"test_accuracy/{name}": value for name, value in by_question.items()}
+    if not isinstance(game.channel, Symbols):
+        return {"scores": scores, "nulls": nulls, "language": {}}
 
     messages, bins = language(game, policies)
     sample = np.random.default_rng(0).permutation(len(bins))[:LANGUAGE_SAMPLE]

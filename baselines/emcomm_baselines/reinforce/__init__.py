@@ -1,0 +1,1 @@
+"""Independent policy gradients, from observations and rewards alone."""

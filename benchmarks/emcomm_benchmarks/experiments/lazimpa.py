@@ -1,0 +1,3 @@
+from emcomm_benchmarks.experiments.experiment import Experiment
+
+EXPERIMENTS: tuple[Experiment, ...] = ()
