@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from emcomm_baselines.trial import Trained, Trial
 
 AGENTS_FILE = "agents.safetensors"
+SHIPPED_AGENTS = ("signal", "ramp", "greg_onehot")
+"""Each plays ``emcomm/NAME-v0`` with its default options."""
+SHIPPED_FOLDER = Path(__file__).parent / "trained"
 
 
 @dataclass(frozen=True)
@@ -125,7 +128,10 @@ def save(path: Path, method: str, trained: "Trained") -> None:
 
 
 def load(run_folder: str | Path, seed: int | None = None) -> dict[str, Policy]:
-    """The trained agents of a run folder as policies by seat; by default its lowest seed's."""
+    """The trained agents of a run folder as policies by seat; by default its lowest seed's.
+
+    A name in ``SHIPPED_AGENTS`` gives those agents, unless there is a folder of that name.
+    """
     return dict(load_agents(run_folder, seed).policies())
 
 
@@ -139,12 +145,19 @@ def load_agents(run_folder: str | Path, seed: int | None = None) -> Any:
 
 
 def _agents_file(folder: Path, seed: int | None) -> Path:
+    if str(folder) in SHIPPED_AGENTS and not folder.is_dir():
+        if seed is not None:
+            raise ValueError(f"The shipped agents '{folder}' have no seeds to choose from.")
+        return SHIPPED_FOLDER / f"{folder}.safetensors"
     if seed is None and (folder / AGENTS_FILE).exists():
         return folder / AGENTS_FILE
     files = folder.glob(f"seed-*/{AGENTS_FILE}")
     by_seed = {int(file.parent.name.removeprefix("seed-")): file for file in files}
     if not by_seed:
-        raise FileNotFoundError(f"{folder} holds no trained agents; `emcomm train` makes them.")
+        raise FileNotFoundError(
+            f"{folder} holds no trained agents; `emcomm train` makes them. "
+            f"The shipped ones are {', '.join(SHIPPED_AGENTS)}."
+        )
     seed = min(by_seed) if seed is None else seed
     check_choice("seed", seed, sorted(by_seed))
     return by_seed[seed]

@@ -1,6 +1,12 @@
+"""The settings of ``reinforce``."""
+
 from dataclasses import dataclass
+
+from emcomm_baselines.rewards.config import RewardConfig
 
 
 @dataclass(frozen=True)
-class ReinforceConfig:
-    pass
+class ReinforceConfig(RewardConfig):
+    """A batch gives a single step, so this needs more rounds than PPO."""
+
+    rounds: int = 102_400

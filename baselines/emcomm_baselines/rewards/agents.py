@@ -1,0 +1,86 @@
+"""One small network for each speaker and one for the receiver. They share nothing."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from emcomm_baselines.networks import mlp
+from emcomm_baselines.rewards.senses import Senses
+from emcomm_baselines.rewards.shape import RoleShape, Shape
+from emcomm_envs.evaluation import Policy
+from emcomm_envs.game import Observation
+
+IMPOSSIBLE = -1e9
+"""A logit that is never drawn. Being finite, it leaves entropies and gradients finite."""
+
+
+class Role(nn.Module):
+    """An actor and its critic, on one trunk."""
+
+    def __init__(self, shape: RoleShape, hidden: int) -> None:
+        super().__init__()
+        self.shape, self.senses = shape, Senses(shape)
+        outputs = hidden if shape.candidates else shape.outputs
+        self.trunk = mlp(1, self.senses.sizes[0], hidden, hidden, outputs + 1)
+        if shape.candidates:
+            self.candidate_encoder = mlp(1, shape.candidate_size, hidden, hidden)
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits or a mean command in [-1, 1], and the expected reward ``(batch, 1)``."""
+        seen, mask, candidates = features.split(self.senses.sizes, 1)
+        result = self.trunk(seen[None])[0]
+        if not result.isfinite().all():
+            raise FloatingPointError(f"The outputs of {self.shape.seats[0]} are not finite.")
+        outputs, values = result[:, :-1], result[:, -1:]
+        if self.shape.candidates:
+            # Scored alike in every place, as the test split may fill places that training pads.
+            keys = self.candidate_encoder(candidates.reshape(1, -1, self.shape.candidate_size))
+            matches = (keys.view(*mask.shape, -1) * outputs[:, None]).sum(-1)
+            outputs = matches.masked_fill(mask == 0, IMPOSSIBLE)
+        return (outputs if self.shape.choices else outputs.tanh()), values
+
+    def logits_by_choice(self, outputs: Tensor) -> Tensor:
+        """``(batch, choices, values)``, where a choice with fewer values is padded."""
+        parts = [part.T for part in outputs.split(self.shape.choices, 1)]
+        return nn.utils.rnn.pad_sequence(parts, padding_value=IMPOSSIBLE).permute(2, 1, 0)
+
+    def actions(self, decisions: Tensor) -> NDArray[Any]:
+        """A batch of choices, or of commands around [-1, 1], as the game takes them."""
+        if not self.shape.choices:
+            low, high = self.shape.command_bounds
+            decisions = low + (high - low) * (decisions.clamp(-1, 1) + 1) / 2
+        return decisions.cpu().numpy().reshape(len(decisions), *self.shape.action_shape)
+
+    @torch.inference_mode()
+    def play(self, observations: Observation) -> NDArray[Any]:
+        """The likeliest action, for one observation or a batch."""
+        batch = torch.tensor(np.atleast_2d(observations), dtype=torch.float32)
+        if batch.shape[1] != self.shape.observation_size:
+            raise ValueError(
+                f"This agent takes observations of size {self.shape.observation_size}, not "
+                f"{batch.shape[1]}. Make the game with the options that it was trained with."
+            )
+        outputs, _ = self(self.senses(batch))
+        best = self.logits_by_choice(outputs).argmax(-1) if self.shape.choices else outputs
+        return self.actions(best).reshape((*np.shape(observations)[:-1], *self.shape.action_shape))
+
+
+class Agents(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape = shape
+        self.roles = [Role(role, shape.hidden) for role in shape.roles]
+        self.networks = nn.ModuleList(self.roles)
+
+    @classmethod
+    def restore(cls, shape: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> "Agents":
+        agents = cls(Shape.restore(shape))
+        agents.load_state_dict(tensors)
+        return agents
+
+    def policies(self) -> dict[str, Policy]:
+        return {seat: role.play for role in self.roles for seat in role.shape.seats}
