@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from emcomm_envs.adapters.actions import ActionChecker
 from emcomm_envs.checks import check_choice, check_count, check_flag
 from emcomm_envs.game import RECEIVER, Game, Observation
-from emcomm_envs.rendering import describe_round
+from emcomm_envs.rendering import RENDER_MODES as RENDER_MODES
+from emcomm_envs.rendering import Rendered, render_round, window
 from emcomm_envs.tasks.task import PADDING
 
-RENDER_MODES = ["ansi", "human"]
 MAX_STEP_BYTES = 8 * 2**30
 # Dealing costs about the same for one round as for hundreds.
 ROUNDS_DEALT_AHEAD = 512
@@ -144,24 +144,19 @@ class Episode(ABC):
         flat = [part.reshape(*self._batch_shape, -1) for part in parts]
         return np.concatenate(flat, axis=-1, dtype=np.float32)
 
-    def render(self, mode: str | None = None) -> str | None:
-        """The round so far as text (of a batch, the first round); ``"human"`` prints it."""
+    def render(self, mode: str | None = None) -> Rendered:
+        """The round so far (of a batch, the first): an RGB frame, text, or in a window."""
         mode = mode or self.render_mode
         if mode is None:
             warnings.warn("render() needs a render_mode, and none was given.", stacklevel=2)
             return None
-        check_choice("render mode", mode, RENDER_MODES)
         self._check_reset()
         first = (0,) * len(self._batch_shape)
         played = [None if x is None else x[first] for x in (self._messages, self._answers)]
-        text = describe_round(self.game, self._round.rows(first), *played)
-        if mode == "ansi":
-            return text
-        print(text)
-        return None
+        return render_round(mode, self.game, self._round.rows(first), *played)
 
-    def close(self) -> None:  # noqa: B027
-        """There is nothing to release."""
+    def close(self) -> None:
+        window.close()
 
     def _check_reset(self) -> None:
         if self._rng is None:

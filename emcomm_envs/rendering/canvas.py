@@ -1,0 +1,104 @@
+"""Smooth shapes and plain text, in the project's colours."""
+
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from emcomm_envs.rendering.area import Area, Point
+
+Colour = tuple[int, ...]
+
+WHITE, PAPER, RULE = (255, 255, 255), (243, 244, 247), (216, 220, 228)
+MUTED, INK = (104, 112, 128), (30, 36, 50)
+CHOSEN, RIGHT, WRONG = (44, 104, 220), (24, 146, 88), (212, 58, 58)
+HUES = (
+    *((52, 120, 198), (232, 126, 34), (46, 158, 104), (208, 72, 110), (132, 94, 194)),
+    *((24, 158, 172), (196, 156, 16), (146, 98, 70), (214, 104, 196), (112, 124, 140)),
+)
+# Pillow does not smooth edges, so everything is drawn larger and then shrunk.
+SUPERSAMPLING = 2
+SMALLEST_TEXT = 7
+
+
+def blend(colour: Colour, other: Colour, share: float) -> Colour:
+    """``colour``, moved by ``share`` towards ``other``."""
+    return tuple(round(a + share * (b - a)) for a, b in zip(colour, other, strict=True))
+
+
+def hue(number: int) -> Colour:
+    return HUES[number % len(HUES)]
+
+
+class Canvas:
+    def __init__(self, width: int, height: int) -> None:
+        self.area = Area(0, 0, width, height)
+        self._image = Image.new("RGB", (SUPERSAMPLING * width, SUPERSAMPLING * height), PAPER)
+        self._draw = ImageDraw.Draw(self._image)
+
+    def frame(self) -> NDArray[np.uint8]:
+        return np.array(self._image.reduce(SUPERSAMPLING))
+
+    def box(
+        self, area: Area, fill: Colour | None, outline: Colour | None = None, thickness: int = 1
+    ) -> None:
+        radius = int(SUPERSAMPLING * min(8, area.shorter_side / 5))
+        self._draw.rounded_rectangle(
+            _corners(area), radius, fill, outline, SUPERSAMPLING * thickness
+        )
+
+    def disc(
+        self, centre: Point, radius: float, fill: Colour, outline: Colour | None = None
+    ) -> None:
+        corners = _corners(Area.around(centre, 2 * radius, 2 * radius))
+        self._draw.ellipse(corners, fill, outline, SUPERSAMPLING)
+
+    def polygon(self, points: Iterable[Point], fill: Colour) -> None:
+        self._draw.polygon(_scaled(points), fill)
+
+    def line(self, points: Iterable[Point], colour: Colour, thickness: int = 1) -> None:
+        self._draw.line(_scaled(points), colour, SUPERSAMPLING * thickness, joint="curve")
+
+    def text(
+        self, area: Area, text: str, size: float, colour: Colour = INK, align: str = "m"
+    ) -> None:
+        """One line, cut to fit. ``align`` is ``"l"``, ``"m"`` or ``"r"``."""
+        size = min(size, area.height)
+        if size < SMALLEST_TEXT:
+            return
+        font = _font(round(SUPERSAMPLING * size))
+        kept = int(4 * area.width / size) + 1  # no more letters than this can fit
+        while kept and font.getlength(text) > SUPERSAMPLING * area.width:
+            kept = min(kept, len(text)) - 1
+            text = text[:kept] + "..."
+        (anchor,) = _scaled([area.at("lmr".index(align) / 2, 0.5)])
+        self._draw.text(anchor, text, colour, font, anchor=f"{align}m")
+
+    def image(self, area: Area, pixels: NDArray[np.floating], smooth: bool = True) -> None:
+        """Stretch grey or RGB ``pixels``, from 0 to 255, over the area."""
+        left, top, right, bottom = _corners(area)
+        size = max(right - left, 1), max(bottom - top, 1)
+        method = Image.Resampling.BICUBIC if smooth else Image.Resampling.BOX
+        picture = Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
+        self._image.paste(picture.resize(size, method), (left, top))
+
+
+def shade(amounts: NDArray[np.floating], colour: Colour) -> NDArray[np.floating]:
+    """RGB pixels that run from white at 0 to ``colour`` at 1."""
+    return np.asarray(WHITE + amounts[..., None] * np.subtract(colour, WHITE))
+
+
+@cache
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)
+
+
+def _scaled(points: Iterable[Point]) -> list[tuple[int, int]]:
+    return [(round(SUPERSAMPLING * x), round(SUPERSAMPLING * y)) for x, y in points]
+
+
+def _corners(area: Area) -> tuple[int, int, int, int]:
+    first, last = _scaled([area.at(0, 0), area.at(1, 1)])
+    return *first, *last
