@@ -140,12 +140,13 @@ def load_agents(run_folder: str | Path, seed: int | None = None) -> Any:
     with needs_extra("train"):
         from emcomm_baselines.tensor_files import load_tensors
 
-    tensors, header = load_tensors(_agents_file(Path(run_folder).expanduser(), seed))
+    tensors, header = load_tensors(_agents_file(run_folder, seed))
     return find_method(header["method"]).implementation().Agents.restore(header["shape"], tensors)
 
 
-def _agents_file(folder: Path, seed: int | None) -> Path:
-    if str(folder) in SHIPPED_AGENTS and not folder.is_dir():
+def _agents_file(run_folder: str | Path, seed: int | None) -> Path:
+    folder = Path(run_folder).expanduser()
+    if str(run_folder) in SHIPPED_AGENTS and not folder.is_dir():
         if seed is not None:
             raise ValueError(f"The shipped agents '{folder}' have no seeds to choose from.")
         return SHIPPED_FOLDER / f"{folder}.safetensors"

@@ -22,6 +22,9 @@ from emcomm_baselines.ppo.config import PPOConfig
 from emcomm_baselines.rewards.agents import Role
 from emcomm_baselines.rewards.lockstep import MAX_GRADIENT_NORM, VALUE_WEIGHT, Learner
 
+TARGET_KL = 1.0
+"""Ends a batch's epochs early. On commands as long as a picture, PPO's ratios would overflow."""
+
 
 class PPOLearner(Learner):
     def __init__(self, role: Role, config: PPOConfig) -> None:
@@ -36,6 +39,7 @@ class PPOLearner(Learner):
             batch_size=rows,
             n_epochs=config.epochs,
             clip_range=config.clip_range,
+            target_kl=TARGET_KL,
             vf_coef=VALUE_WEIGHT,
             max_grad_norm=MAX_GRADIENT_NORM,
             policy_kwargs={"learner": self, "log_std_init": math.log(config.spread)},
@@ -53,10 +57,9 @@ class PPOLearner(Learner):
 
     @torch.no_grad()
     def explore(self, features: Tensor) -> Tensor:
-        decisions: Tensor
         decisions, values, log_probabilities = self.model.policy(features)
         self._turn = features.cpu().numpy(), decisions.cpu().numpy(), values, log_probabilities
-        return decisions
+        return cast(Tensor, decisions)
 
     def learn(self, rewards: Tensor, entropy_weight: float) -> None:
         features, decisions, values, log_probabilities = self._turn

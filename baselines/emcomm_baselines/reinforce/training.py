@@ -3,7 +3,7 @@
 from functools import partial
 
 from torch import Tensor
-from torch.distributions import Categorical, Normal
+from torch.distributions import Categorical, Distribution, Normal
 
 from emcomm_baselines.optimiser import descend
 from emcomm_baselines.reinforce.config import ReinforceConfig
@@ -26,7 +26,7 @@ class ReinforceLearner(Learner):
 
     def explore(self, features: Tensor) -> Tensor:
         outputs, values = self.role(features)
-        policy = (
+        policy: Distribution = (
             Categorical(logits=self.role.logits_by_choice(outputs), validate_args=False)
             if self.role.shape.choices
             else Normal(outputs, self.spread, validate_args=False)

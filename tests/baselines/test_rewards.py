@@ -1,0 +1,205 @@
+import sys
+
+import numpy as np
+import pytest
+import torch
+from samples.games import grid_game
+
+import emcomm_baselines
+from emcomm_baselines import SHIPPED_AGENTS
+from emcomm_baselines.methods import AGENTS_FILE, SHIPPED_FOLDER, save
+from emcomm_baselines.rewards.senses import FEATURE_NORM, Standardiser
+from emcomm_baselines.trial import Trial
+from emcomm_envs import Comparison, Game, Symbols, World, evaluate, make_game
+from emcomm_envs.adapters.batched import BatchedGameEnv
+
+SIGNAL = "emcomm/signal-v0"
+SHORT = {"rounds": 60, "batch_size": 16, "hidden": 8}
+GAMES = {
+    "comparison": lambda: grid_game(3, senders_per_scene=2),
+    "drawing": lambda: make_game("emcomm/greg_onehot-v0", sender_sees_context=True),
+    "pixels": lambda: make_game(SIGNAL, channel="pixels"),
+    "noisy": lambda: make_game("emcomm/attributes-v0", channel="continuous", noise=0.1),
+    "end symbol": lambda: make_game("emcomm/zipf-v0", max_len=3),
+}
+both_methods = pytest.mark.parametrize("method", ["ppo", "reinforce"])
+
+
+def same(first, second):
+    ours, theirs = first.agents.state_dict(), second.agents.state_dict()
+    return first.curve == second.curve and all(torch.equal(ours[key], theirs[key]) for key in ours)
+
+
+@pytest.mark.parametrize(
+    ("method", "channel", "rounds"),
+    [
+        ("ppo", "symbols", 25_600),
+        ("ppo", "continuous", 7_680),
+        ("reinforce", "symbols", 102_400),
+        ("reinforce", "continuous", 25_600),
+    ],
+)
+def test_five_objects_get_names(method, channel, rounds):
+    game = make_game(SIGNAL, channel=channel)
+    trained = emcomm_baselines.train(method, game, 100, rounds=rounds)
+    assert evaluate(game, trained.policies, rounds=200).accuracy == 1
+    assert trained.curve["round"][-1] == trained.rounds == rounds
+    assert trained.curve["train_accuracy"][0] < 0.7 < trained.curve["train_accuracy"][-1]
+
+
+def test_one_speaker_learns_from_both_of_its_seats():
+    game = grid_game()
+    trained = emcomm_baselines.train("reinforce", game, 100, rounds=51_200, entropy_weight=0.03)
+    result = evaluate(game, trained.policies, split="train", rounds=500)
+    assert result.accuracy > 2 * result.chance
+    assert trained.policies["sender_a_0"] == trained.policies["sender_b_0"]
+
+
+def test_a_drawing_finds_its_candidate_in_places_that_training_padded():
+    game = make_game("emcomm/greg_onehot-v0")
+    policies = emcomm_baselines.train("reinforce", game, 100, rounds=15_360).policies
+    env = BatchedGameEnv(game, 100)
+    commands = policies["sender_0"](env.reset(seed=0)[0]["sender_0"])
+    heard = env.step({"sender_0": commands})[0]["receiver_0"]
+    answers = policies["receiver_0"](heard)
+    assert env.step({"receiver_0": answers})[1]["receiver_0"].mean() > 0.7
+    parts = game.unflatten("receiver_0", heard)
+    for name in ("mask", "candidates"):
+        parts[name][:] = np.roll(parts[name], 5, axis=1)
+    assert np.array_equal(policies["receiver_0"](heard), answers + 5)
+
+
+@both_methods
+@pytest.mark.parametrize("kind", GAMES)
+def test_saved_agents_play_any_game_without_sb3(method, kind, tmp_path, monkeypatch):
+    game = GAMES[kind]()
+    trained = emcomm_baselines.train(method, game, **SHORT)
+    save(tmp_path / AGENTS_FILE, method, trained)
+    monkeypatch.setitem(sys.modules, "stable_baselines3", None)
+    for name in ("learner", "training"):
+        monkeypatch.delitem(sys.modules, f"emcomm_baselines.ppo.{name}", raising=False)
+    loaded = emcomm_baselines.load(tmp_path)
+    assert set(loaded) == set(game.seats)
+    for seat in game.seats:
+        seen = np.random.default_rng(0).random((2, game.observation_sizes[seat]), np.float32)
+        assert np.array_equal(loaded[seat](seen), trained.policies[seat](seen))
+        assert game.action_space(seat).contains(loaded[seat](seen[0]))
+        with pytest.raises(ValueError, match="options that it was trained with"):
+            loaded[seat](seen[:, 1:])
+
+
+@both_methods
+def test_answers_with_fewer_values_stay_in_range(method):
+    bins = np.indices((2, 5)).reshape(2, -1).T
+    world = World.from_arrays(bins.astype(float), {"short": bins[:, 0], "long": bins[:, 1]})
+    game = Game(world, make_game(SIGNAL).task, Symbols())
+    policies = emcomm_baselines.train(method, game, **SHORT).policies
+    seen = np.random.default_rng(0).normal(0, 30, (200, game.observation_sizes["receiver_0"]))
+    assert all(map(game.action_space("receiver_0").contains, policies["receiver_0"](seen)))
+
+
+@both_methods
+@pytest.mark.parametrize("kind", ["comparison", "noisy"])
+def test_a_seed_repeats_even_when_interrupted_at_every_step(method, kind, tmp_path):
+    game = GAMES[kind]()
+    expected = emcomm_baselines.train(method, game, 3, **SHORT)
+    assert not same(expected, emcomm_baselines.train(method, game, 4, **SHORT))
+    shares = []
+
+    def interrupt(share):
+        shares.append(share)
+        raise KeyboardInterrupt
+
+    trial = Trial(3, checkpoint=tmp_path / "saved", checkpoint_seconds=0, on_progress=interrupt)
+    for _ in range(4):
+        with pytest.raises(KeyboardInterrupt):
+            emcomm_baselines.train(method, game, trial, **SHORT)
+    assert shares == [0.25, 0.5, 0.75, 1]
+    assert same(expected, emcomm_baselines.train(method, game, trial, **SHORT))
+
+
+@both_methods
+def test_the_callers_generators_are_left_alone(method):
+    def draws(train):
+        np.random.seed(0), torch.manual_seed(0)
+        if train:
+            emcomm_baselines.train(method, SIGNAL, **SHORT)
+        return np.random.random(), torch.rand(1).item()
+
+    assert draws(train=True) == draws(train=False)
+
+
+@both_methods
+def test_training_sees_neither_the_test_split_nor_the_answer(method, monkeypatch):
+    step, told = BatchedGameEnv.step, set()
+
+    def watched(env, actions):
+        results = step(env, actions)
+        told.update(*results[-1].values())
+        return results
+
+    monkeypatch.setattr(BatchedGameEnv, "step", watched)
+    game = grid_game(split="test")
+    labels, spoilt = game.world.labels, game.world.features.copy()
+    spoilt[labels.held_out[0]] *= -1
+    other = World.from_arrays(spoilt, labels.values, held_out=labels.held_out)
+    games = (game, Game(other, Comparison(), Symbols()))
+    assert same(*(emcomm_baselines.train(method, each, **SHORT) for each in games))
+    assert told == {"success"}
+
+
+def test_features_have_one_size_whatever_the_units():
+    rows = torch.from_numpy(np.random.default_rng(0).normal(7, [1e3, 1, 0], (500, 3))).float()
+    standardiser = Standardiser(3)
+    standardiser.fit(rows)
+    assert standardiser(rows).mean(0).abs().max() < 1e-3
+    assert standardiser(rows).std(0).norm().item() == pytest.approx(FEATURE_NORM, rel=1e-3)
+    standardiser.fit(torch.ones(4, 3))
+    assert standardiser(rows).isfinite().all()
+
+
+@both_methods
+def test_divergence_is_reported(method):
+    with pytest.raises(FloatingPointError, match="not finite"):
+        emcomm_baselines.train(method, SIGNAL, rate=1e30, **SHORT)
+
+
+@pytest.mark.parametrize(
+    ("method", "settings", "message"),
+    [
+        ("ppo", {"batch_size": 1}, "batch_size must be"),
+        ("ppo", {"clip_range": 0}, "clip_range must be"),
+        ("reinforce", {"spread": 0}, "spread must be"),
+        ("reinforce", {"epochs": 2}, "Unknown setting"),
+        ("reinforce", {"hidden": 4_096}, "Lower hidden"),
+    ],
+)
+def test_mistakes_are_named(method, settings, message):
+    with pytest.raises(ValueError, match=message):
+        emcomm_baselines.train(method, make_game(SIGNAL, max_len=100, vocab_size=500), **settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "rounds", "least"), [("signal", 200, 1), ("ramp", 500, 0.8), ("greg_onehot", 5, 0.8)]
+)
+def test_shipped_agents_play_their_game(name, rounds, least):
+    policies = emcomm_baselines.load(name)
+    assert evaluate(f"emcomm/{name}-v0", policies, rounds=rounds).accuracy >= least
+
+
+def test_shipped_agents_are_small_and_all_listed():
+    files = list(SHIPPED_FOLDER.iterdir())
+    assert {file.stem for file in files} == set(SHIPPED_AGENTS)
+    assert sum(file.stat().st_size for file in files) < 2_000_000
+
+
+def test_a_folder_wins_over_a_shipped_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ValueError, match="no seeds"):
+        emcomm_baselines.load("ramp", seed=1)
+    with pytest.raises(FileNotFoundError, match="shipped ones are signal"):
+        emcomm_baselines.load("./ramp")
+    (tmp_path / "ramp").mkdir()
+    trained = emcomm_baselines.train("reinforce", SIGNAL, **SHORT)
+    save(tmp_path / "ramp" / AGENTS_FILE, "reinforce", trained)
+    assert set(emcomm_baselines.load("ramp")) == {"sender_0", "receiver_0"}
