@@ -89,6 +89,8 @@ def language(
     that of each speaker in turn; what follows an end symbol is given as more end symbols.
     """
     game = make_game(game, **options)
+    if game.dealer.distractors:
+        raise ValueError("With sender_sees_context, a referent has no message of its own.")
     seats = game.senders[: game.senders_per_scene]
     _check_seats(policies, seats)
     bins, channel = game.world.labels.bins, game.channel

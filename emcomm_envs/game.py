@@ -160,13 +160,17 @@ class Game:
             raise ValueError("A noisy channel needs a random generator.")
         else:
             parts = [self.channel.transmit_noisily(messages, rng)]
-        if count := self.dealer.candidates:
-            slots = slice(len(self.dealer.scenes), len(self.dealer.scenes) + count)
-            real = rounds.referents[..., slots] != PADDING
-            seen = self.world.look(rounds.perspectives[..., slots, :], np.arange(self.world.frames))
-            seen[~real] = 0
-            parts += [real, seen]
+        if self.dealer.candidates:
+            parts += self.candidates_of(rounds)
         return _on_turn(rounds.referents.shape[:-1], parts)
+
+    def candidates_of(self, rounds: Rounds) -> tuple[NDArray[np.bool_], NDArray[np.float32]]:
+        """Which candidates are not padding, and how each looks to the receiver."""
+        slots = slice(len(self.dealer.scenes), len(self.dealer.scenes) + self.dealer.candidates)
+        real = rounds.referents[..., slots] != PADDING
+        seen = self.world.look(rounds.perspectives[..., slots, :], np.arange(self.world.frames))
+        seen[~real] = 0
+        return real, seen
 
     def score(
         self, rounds: Rounds, answers: NDArray[Any], messages: NDArray[Any] | None = None

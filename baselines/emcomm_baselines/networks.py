@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from emcomm_envs.datasets.precision import bfloat16_is_fast
+from emcomm_envs.devices import bfloat16_is_fast
 
 Stacked = TypeVar("Stacked", bound=nn.Module)
 

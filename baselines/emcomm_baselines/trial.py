@@ -14,6 +14,7 @@ from torch import nn
 from emcomm_baselines.tensor_files import load_tensors, save_tensors
 from emcomm_envs import Game
 from emcomm_envs.checks import check_count
+from emcomm_envs.devices import check_device
 from emcomm_envs.digests import digest
 from emcomm_envs.evaluation import Policy
 
@@ -106,11 +107,3 @@ def keep_freed_memory() -> None:
     mallopt(3)). The block is never touched, so elsewhere this costs nothing.
     """
     torch.empty(31 * 2**20, dtype=torch.uint8)
-
-
-def check_device(device: str) -> None:
-    try:
-        torch.zeros(1, device=device).item()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        reason = str(error).splitlines()[0]
-        raise ValueError(f"The device {device!r} cannot be used here: {reason}") from error

@@ -102,22 +102,22 @@ class RunFolder:
             yield
 
     def _seeds(self) -> list[SeedFiles]:
-        return [SeedFiles(folder) for folder in self.path.glob("seed-*") if folder.is_dir()]
+        folders = self.path.glob("seed-*")
+        return [SeedFiles(each) for each in folders if each.name.removeprefix("seed-").isdecimal()]
 
     def _check_same(self, plan: Record) -> None:
         advice = "Choose another --out, or pass --overwrite to discard it."
-        source = self.plan if self.plan.exists() else self.result
-        if not source.exists():
-            if self.figure.exists() or self.runs():
-                raise ValueError(f"{self.path} holds the result of something else. {advice}")
-            return
-        try:
-            old = read_json(source)
-        except ValueError as error:
-            raise ValueError(f"{error} {advice}") from error
-        changed = [name for name in plan if old.get(name) != plan[name] and name != "experiment"]
-        if changed:
-            raise ValueError(f"{self.path} holds a run with other {', '.join(changed)}. {advice}")
+        sources = [path for path in (self.plan, self.result) if path.exists()]
+        if not sources and (self.figure.exists() or self.runs()):
+            raise ValueError(f"{self.path} holds the result of something else. {advice}")
+        for source in sources:
+            try:
+                old = read_json(source)
+            except ValueError as error:
+                raise ValueError(f"{error} {advice}") from error
+            changed = [key for key in plan if old.get(key) != plan[key] and key != "experiment"]
+            if changed:
+                raise ValueError(f"{source} is of a run with other {', '.join(changed)}. {advice}")
 
     def _clear(self) -> None:
         # The plan goes last, so that an interrupted clearing cannot pass old seeds off as new.

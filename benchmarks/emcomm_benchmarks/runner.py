@@ -1,6 +1,7 @@
 """Run the seeds of an experiment side by side, doing only what its folder lacks."""
 
 import dataclasses
+import sys
 from collections.abc import Sequence
 from concurrent.futures import wait
 from pathlib import Path
@@ -19,8 +20,8 @@ from emcomm_envs.extras import needs_extra
 from emcomm_envs.processes import available_cores, process_pool
 
 with needs_extra("train"):
-    from emcomm_baselines.trial import check_device
     from emcomm_benchmarks.seeds import evaluation_options, run_seed
+    from emcomm_envs.devices import check_device
 
 POLL_SECONDS = 0.25
 
@@ -44,6 +45,9 @@ def run(
     plan, folder = make_plan(experiment), RunFolder(out)
     with folder.claimed(plan, overwrite):
         done = folder.runs()
+        if done:
+            kept = f"Keeping the {len(done)} seed(s) done in {out}; --overwrite trains anew."
+            print(kept, file=sys.stderr)
         if missing := [seed for seed in dict.fromkeys(seeds) if seed not in done]:
             _run_seeds(plan, missing, folder, device, workers)
         return folder.write_result(plan)

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 import torch
-from environments import per_second
+from timing import per_second
 from torch import Tensor, nn
 
 from emcomm_baselines.curves import ink

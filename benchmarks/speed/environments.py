@@ -1,56 +1,79 @@
-"""Environment steps per CPU second, resets included, through each interface.
+"""Environment steps per CPU second, resets included, beside two yardsticks.
 
-python benchmarks/speed/environments.py
+pip install mpe2 vmas && python benchmarks/speed/environments.py
 """
 
-import time
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import torch
+import vmas
+from mpe2 import simple_speaker_listener_v4
+from timing import per_second
 
 import emcomm_envs
+from emcomm_envs import Game
 
-BATCHES = (64, 1_024)
-NAMES = ("ramp", "collision", "spring_mass", "greg_onehot", "greg_unshared")
-
-
-def per_second(function: Callable[[], object], seconds: float = 0.3) -> float:
-    function()
-    calls, start = 0, time.thread_time()
-    while time.thread_time() - start < seconds:
-        function()
-        calls += 1
-    return calls / (time.thread_time() - start)
+BATCH, LARGE_BATCH = 1_024, 16_384
+PEER_STEPS = 25
 
 
-def steps_per_second(env: Any, actions: dict[str, Any]) -> float:
+def steps_per_second(env: Any, actions: dict[str, Any], steps: int = 2) -> float:
     def play() -> None:
         env.reset()
-        if not hasattr(env, "agent_iter"):
-            env.step(actions)
-            env.step(actions)
-            return
-        for seat in env.agent_iter():
-            env.step(None if env.last()[2] else actions[seat])
+        if hasattr(env, "agent_iter"):
+            for seat in env.agent_iter():
+                env.step(None if env.last()[2] else actions[seat])
+        else:
+            for _ in range(steps):
+                env.step(actions)
 
-    return 2 * getattr(env, "num_envs", 1) * per_second(play)
+    return steps * getattr(env, "num_envs", 1) * per_second(play)
+
+
+def some_actions(game: Game, *batch: int) -> dict[str, Any]:
+    single = {seat: game.action_space(seat).sample() for seat in game.seats}
+    return {seat: np.stack([x] * batch[0]) if batch else x for seat, x in single.items()}
+
+
+def batched_rate(game: Game, size: int) -> float:
+    return steps_per_second(emcomm_envs.make_batched(game, size), some_actions(game, size))
 
 
 def main() -> None:
-    print(f"{'':14}", *(f"{x:>11}" for x in ("parallel", "AEC", *BATCHES, "copy alone")))
-    for name in NAMES:
-        game = emcomm_envs.make_game(f"emcomm/{name}-v0")
-        actions = {seat: game.action_space(seat).sample() for seat in game.seats}
-        makers = (emcomm_envs.make, emcomm_envs.make_aec)
-        rates = [steps_per_second(make(game), actions) for make in makers]
-        for size in BATCHES:
-            stacked = {seat: np.stack([action] * size) for seat, action in actions.items()}
-            rates.append(steps_per_second(emcomm_envs.make_batched(game, size), stacked))
-        # The limit: copying what the seats observe on their turns, at the largest batch size.
-        observed = np.ones((size, sum(game.observation_sizes.values())), np.float32)
-        rates.append(2 * size * per_second(observed.copy))
-        print(f"{name:14}", *(f"{rate:11,.0f}" for rate in rates))
+    torch.set_num_threads(1)
+    peer = simple_speaker_listener_v4.parallel_env(max_cycles=PEER_STEPS)
+    mpe2 = steps_per_second(peer, dict.fromkeys(peer.possible_agents, 0), PEER_STEPS)
+    print(f"mpe2: {mpe2:,.0f}\n")
+    print("| Game | Parallel, train | test | × mpe2 | AEC | Batch of 1,024 | × time of a copy |")
+    for env_id in emcomm_envs.ids():
+        try:
+            game = emcomm_envs.make_game(env_id)
+        except FileNotFoundError:  # it needs outside data
+            continue
+        actions = some_actions(game)
+        train, test = (
+            steps_per_second(emcomm_envs.make(game, split=split), actions)
+            for split in ("train", "test")
+        )
+        aec, batched = (
+            steps_per_second(emcomm_envs.make_aec(game), actions),
+            batched_rate(game, BATCH),
+        )
+        # A round returns observations three times in its two steps.
+        observations = np.ones((BATCH, sum(game.observation_sizes.values())), np.float32)
+        copying = BATCH * per_second(observations.copy) * 2 / 3
+        print(
+            f"| `{env_id[7:-3]}` | {train:,.0f} | {test:,.0f} | {min(train, test) / mpe2:.1f} "
+            f"| {aec:,.0f} | {batched:,.0f} | {copying / batched:.1f} |"
+        )
+    for size in (BATCH, LARGE_BATCH):
+        peer = vmas.make_env("simple_speaker_listener", size, continuous_actions=False, seed=0)
+        theirs = steps_per_second(peer, peer.get_random_actions(), PEER_STEPS)
+        ours = batched_rate(emcomm_envs.make_game("emcomm/signal-v0"), size)
+        print(
+            f"batch of {size:,}: signal {ours:,.0f}, vmas {theirs:,.0f}, ratio {ours / theirs:.1f}"
+        )
 
 
 if __name__ == "__main__":

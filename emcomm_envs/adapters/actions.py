@@ -9,6 +9,12 @@ from gymnasium.spaces import Box, Discrete, MultiDiscrete
 from numpy.typing import NDArray
 
 
+def choices_of(space: Space[Any]) -> NDArray[np.int64]:
+    """How many choices each part of a discrete action has."""
+    assert isinstance(space, Discrete | MultiDiscrete)
+    return np.atleast_1d(space.n if isinstance(space, Discrete) else space.nvec)
+
+
 class ActionChecker:
     """Checks the actions of seats that share a space."""
 
@@ -20,14 +26,14 @@ class ActionChecker:
         if isinstance(space, Box):
             self._lowest, self._highest = space.low, space.high
         else:
-            assert isinstance(space, Discrete | MultiDiscrete)
-            self._highest = np.array(space.n if isinstance(space, Discrete) else space.nvec) - 1
+            self._highest = choices_of(space).reshape(space.shape or ()) - 1
+            self._highest_unsigned = self._highest.astype(np.uint64)
 
     def stack(self, actions: Mapping[str, Any], seats: Sequence[str]) -> NDArray[Any]:
         """The seats' actions as one new array, with the seat after the batch axes."""
         try:  # one pass over all seats, as nearly every action is fine
             stacked = np.array([actions[seat] for seat in seats])
-            fine = stacked.shape[1:] == self._shape and self._valid(stacked).all()
+            fine = stacked.shape[1:] == self._shape and not np.count_nonzero(self._faults(stacked))
         except (KeyError, ValueError):
             fine = False
         if not fine:
@@ -50,10 +56,10 @@ class ActionChecker:
             raise ValueError(
                 f"{seat} played {shown} of shape {array.shape}; it takes {self._allowed}."
             )
-        valid = self._valid(array)
-        if not valid.all():
+        faults = self._faults(array)
+        if faults.any():
             raise ValueError(
-                f"{seat} played {array[~valid].tolist()[0]!r}; it takes {self._allowed}."
+                f"{seat} played {array[faults].tolist()[0]!r}; it takes {self._allowed}."
             )
         return array
 
@@ -63,10 +69,12 @@ class ActionChecker:
         span = f"from {np.min(self._lowest):g} to {np.max(self._highest):g}"
         return f"{kind} {span}, in shape {self._shape}"
 
-    def _valid(self, array: NDArray[Any]) -> NDArray[np.bool_]:
+    def _faults(self, array: NDArray[Any]) -> NDArray[np.bool_]:
+        if self._whole and array.dtype == np.int64:  # read as unsigned, a negative one is huge
+            return np.asarray(array.view(np.uint64) > self._highest_unsigned)
         if array.dtype.kind not in "biuf":
-            return np.zeros(array.shape, bool)
+            return np.ones(array.shape, bool)
         valid = (array >= self._lowest) & (array <= self._highest)
         if self._whole and array.dtype.kind == "f":
             valid &= array == np.floor(array)
-        return np.asarray(valid)
+        return np.asarray(~valid)

@@ -22,6 +22,14 @@ class AECGameEnv(parallel_to_aec_wrapper):  # type: ignore[misc]
     def active_agents(self) -> list[str]:
         return self.env.active_agents
 
+    @property
+    def max_cycles(self) -> int | None:
+        return self.env.max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, cycles: int | None) -> None:
+        self.env.max_cycles = cycles
+
     def observe(self, agent: str) -> Any:
         return super().observe(agent).copy()
 

@@ -11,7 +11,7 @@ from torch.nn import functional
 from transformers import AttentionInterface, AutoModel
 from transformers.utils.hub import cached_file
 
-from emcomm_envs.datasets.precision import bfloat16_is_fast
+from emcomm_envs.devices import bfloat16_is_fast, check_device
 from emcomm_envs.digests import digest
 from emcomm_envs.views import evenly_spaced
 
@@ -30,7 +30,9 @@ class PretrainedEncoder:
     def __init__(self, source: str, device: str | None = None, threads: int | None = None) -> None:
         if threads:
             torch.set_num_threads(threads)
-        self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+        check_device(device)
+        self.device = torch.device(device)
         self.use_bfloat16 = bfloat16_is_fast(self.device)
         model = AutoModel.from_pretrained(source, use_safetensors=True, dtype=torch.float32)
         self.model = getattr(model, "vision_model", model).eval().to(self.device)

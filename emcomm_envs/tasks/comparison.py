@@ -76,9 +76,10 @@ class PairDealer:
             if task.compare == "values"
             else {}
         )
-        asked = [asked] if isinstance(asked, str | Question) else asked
+        asked = asked if isinstance(asked, list | tuple) else [asked]
         questions = [
-            q if isinstance(q, Question) else Question(q, gap=gaps.get(q, 0.0)) for q in asked
+            q if isinstance(q, Question) else Question(str(q), gap=gaps.get(str(q), 0.0))
+            for q in asked
         ]
         check_count("the number of questions", len(questions), most=MAX_QUESTIONS)
         needed = len(questions) if task.min_decided is None else task.min_decided

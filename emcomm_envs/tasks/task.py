@@ -29,7 +29,7 @@ class Rounds(NamedTuple):
         return Rounds(*map(function, self))
 
     def rows(self, index: Any) -> "Rounds":
-        return self.map(lambda array: array[index])
+        return Rounds(self[0][index], self[1][index], self[2][index], self[3][index])
 
 
 class Dealer(Protocol):

@@ -37,6 +37,18 @@ class Labels:
     gaps: tuple[float, ...] = ()
     """For each attribute, the difference in value up to which two referents are tied."""
 
+    def __post_init__(self) -> None:
+        shape = (len(self.values), len(self.attributes))
+        if self.values.shape != shape or not np.isfinite(self.values).all():
+            raise ValueError(f"values must be finite, in shape {shape}; got {self.values.shape}.")
+        if self.bins.shape != shape or self.bins.dtype.kind != "i" or (self.bins < 0).any():
+            raise ValueError(f"bins must be signed integers of 0 or more, in shape {shape}.")
+        if self.held_out.dtype != bool or self.held_out.shape[1:] != shape[:1]:
+            raise ValueError(
+                f"held_out must be a mask of True and False, in shape (folds, {shape[0]}); "
+                f"got {self.held_out.dtype} in shape {self.held_out.shape}."
+            )
+
     def __len__(self) -> int:
         return len(self.values)
 
@@ -77,8 +89,6 @@ def label(
         raise ValueError("Give groups or held_out, not both: held_out already fixes the split.")
     else:
         folds = np.array(held_out, ndmin=2)
-        if folds.dtype != bool:
-            raise ValueError(f"held_out must be a mask of True and False; got {folds.dtype}.")
         _check_length("held_out", folds[0], count)
     values = np.column_stack(list(columns.values()))
     bins = np.column_stack([to_bins(column) for column in columns.values()])

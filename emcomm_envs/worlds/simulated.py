@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from emcomm_envs.checks import check_choice
+from emcomm_envs.datasets.backbones import SHORT_NAMES
 from emcomm_envs.datasets.cache import cache_folder
 from emcomm_envs.datasets.scene_sets import SCENE_SETS
 from emcomm_envs.worlds.storage import load_world
@@ -51,13 +52,18 @@ collision = partial(simulated_world, "collision")
 
 def extracted_world(name: str, backbone: str, frames: int | None = None) -> FeatureTable:
     """Features that ship with the package or, failing that, that ``emcomm dataset`` has made."""
+    if backbone not in SHORT_NAMES and Path(backbone).is_dir():
+        raise ValueError(
+            f"The weights in {backbone} may have changed since its features were made, so "
+            "pass the file that `emcomm dataset` wrote as data= instead of backbone=."
+        )
     path = dataset_path(name, backbone, frames=frames)
     if (SHIPPED / path.name).exists():
         return _shipped(path.name)
     if not path.exists():
         command = f"emcomm dataset {name} --backbone {backbone}"
         raise FileNotFoundError(
-            f"The {backbone} features of {name} do not ship with the package. Make them once "
+            f"These {backbone} features of {name} do not ship with the package. Make them once "
             f"with `{command}{f' --frames {frames}' if frames else ''}`."
         )
     return load_world(path)
@@ -65,8 +71,9 @@ def extracted_world(name: str, backbone: str, frames: int | None = None) -> Feat
 
 def dataset_path(name: str, backbone: str, **changes: object) -> Path:
     """Where ``emcomm dataset`` puts a data set; ``changes`` that are set go into its name."""
+    short_name = {full: short for short, full in SHORT_NAMES.items()}.get(backbone, str(backbone))
     changed = [f"{key}-{value}" for key, value in changes.items() if value is not None]
-    stem = re.sub(r"[^\w.-]", "--", "-".join([name, str(backbone), *changed]))
+    stem = re.sub(r"[^\w.-]", "--", "-".join([name, short_name, *changed]))
     return cache_folder() / "datasets" / f"{stem}.npz"
 
 

@@ -48,7 +48,7 @@ def save_world(path: Path, labels: Labels, blocks: Blocks, quantise: bool = True
 def own_world(data: World | str | Path | None = None) -> World:
     if data is None:
         raise ValueError("This game needs data=, a World or the path of an .npz file.")
-    return data if isinstance(data, World) else load_world(data)
+    return data if isinstance(data, World) else load_world(str(data))
 
 
 def load_world(path: str | Path) -> FeatureTable:
@@ -93,9 +93,9 @@ def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
 def _from_stored(arrays: dict[str, NDArray[Any]]) -> FeatureTable:
     if arrays["format"] != DATA_FORMAT:
         raise ValueError(f"data format {arrays['format']} needs a newer emcomm-envs.")
-    features = arrays["features"]
+    features = arrays["features"].astype(np.float32)
     if "scale" in arrays:
-        features = features * arrays["scale"]
+        features *= arrays["scale"]
         features += arrays["offset"]
     names = tuple(arrays["attributes"].tolist())
     gaps = tuple(arrays["gaps"].tolist()) if "gaps" in arrays else ()
@@ -106,7 +106,9 @@ def _from_stored(arrays: dict[str, NDArray[Any]]) -> FeatureTable:
 def _from_plain(arrays: dict[str, NDArray[Any]]) -> FeatureTable:
     features = arrays.pop("features")
     groups, held_out = arrays.pop("groups", None), arrays.pop("held_out", None)
-    attributes = arrays.get("labels", arrays)
+    attributes = arrays.pop("labels", arrays)
+    if attributes is not arrays and arrays:
+        raise ValueError(f"beside labels, only groups or held_out may stand; got {list(arrays)}.")
     return World.from_arrays(features, attributes, groups=groups, held_out=held_out)
 
 

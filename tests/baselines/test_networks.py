@@ -10,10 +10,10 @@ import emcomm_envs
 from emcomm_baselines.curves import ink
 from emcomm_baselines.curves.picture_encoder import PictureEncoder
 from emcomm_baselines.curves.referent_encoders import CellEncoder, GridEncoder
-from emcomm_baselines.gumbel.sampling import gumbel_softmax, low_entropy
+from emcomm_baselines.gumbel.sampling import gumbel_softmax, low_entropy, transmit
 from emcomm_baselines.networks import TemporalEncoder, initialise, members_of, mlp
 from emcomm_baselines.optimiser import ClippedAdam, descend
-from emcomm_envs import drawing
+from emcomm_envs import Symbols, drawing
 
 
 @pytest.fixture(autouse=True)
@@ -66,6 +66,16 @@ def test_hard_samples_follow_the_softmax_and_stay_finite():
     extreme = torch.tensor([[[1e4, -1e4, 0.0]]] * 100, requires_grad=True)
     (gumbel_softmax(extreme, 1e-3, True, rng)[..., 0].sum() + low_entropy(extreme, 0.1)).backward()
     assert extreme.grad.isfinite().all()
+
+
+def test_the_twin_of_the_symbol_channel_agrees_with_it():
+    channel, rng = Symbols(4, 3, eos=1, noise=0.3), np.random.default_rng(0)
+    symbols = rng.integers(3, size=(20, 4))
+    one_hot = functional.one_hot(torch.tensor(symbols)).float()
+    assert np.array_equal(transmit(one_hot, channel), channel.transmit(symbols))
+    twin = transmit(one_hot.expand(4_000, -1, -1, -1), channel, rng).mean(0)
+    real = channel.transmit_noisily(np.tile(symbols, (4_000, 1, 1)), rng).mean(0)
+    assert np.abs(twin.numpy() - real).max() < 0.05
 
 
 def test_only_nearly_certain_heads_earn_the_entropy_bonus():

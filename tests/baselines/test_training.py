@@ -4,6 +4,7 @@ import torch
 from samples.games import grid_game
 
 import emcomm_baselines
+from emcomm_baselines.curves.training import School
 from emcomm_baselines.methods import AGENTS_FILE, save
 from emcomm_baselines.trial import Trial
 from emcomm_envs import Comparison, Game, Symbols, World, evaluate, make_game
@@ -32,6 +33,22 @@ def test_gumbel_learns_a_tiny_game(method):
     trained = emcomm_baselines.train(method, game, epochs=80, oracle_epochs=20)
     assert evaluate(game, trained.policies, split="train").accuracy > 0.75
     assert trained.rounds == 100 * 2 * 32
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "least"),
+    [
+        ("signal", {}, 0.75),
+        ("signal", {"max_len": 3, "eos": 0, "length_cost": 0.01, "noise": 0.05}, 0.7),
+        ("attributes", {"n_attributes": 2, "n_values": 3}, 0.6),
+        ("greg_onehot", {"channel": "symbols"}, 0.75),
+    ],
+)
+def test_gumbel_also_reconstructs_and_discriminates(name, options, least):
+    game = make_game(f"emcomm/{name}-v0", **options)
+    settings = {"epochs": 12, "oracle_epochs": 1, "soft_epochs": 2, "reset_every": 6}
+    trained = emcomm_baselines.train("gumbel-il", game, **settings)
+    assert evaluate(game, trained.policies, split="train").accuracy > least
 
 
 def test_curves_learns_single_features_and_is_understood_on_pairs():
@@ -71,6 +88,40 @@ def test_a_seed_repeats_even_when_interrupted_at_every_step(method, tmp_path):
     assert same(expected, emcomm_baselines.train(method, make(), trial, **settings))
     with pytest.raises(ValueError, match="belongs to another"):
         emcomm_baselines.train(method, make(), Trial(4, checkpoint=trial.checkpoint), **settings)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"reset_every": 0},
+        {"oracle_epochs": 0},
+        {"end_temperature": 3.0},
+        {"entropy_weight": 0.0},
+        {"soft_epochs": 6},
+        {"train_on_ties": False},
+        {"max_gradient_norm": 0.01},
+    ],
+    ids=str,
+)
+def test_every_part_of_the_recipe_has_an_effect(change):
+    settings = QUICK | {"select_every": 6, "entropy_floor": 1.0}
+    runs = (emcomm_baselines.train("gumbel-il", grid_game(), **settings | x) for x in ({}, change))
+    first, second = (run.agents.senders.heads.weight for run in runs)
+    assert not torch.equal(first, second)
+
+
+def test_a_speaker_learns_from_its_outcomes_less_its_average(monkeypatch):
+    lessons = []
+    monkeypatch.setattr(School, "_learn", lambda _, agent, *rest: lessons.append((agent, rest[-1])))
+    trained = emcomm_baselines.train("curves", "emcomm/greg_onehot-v0", rounds=12)
+    successes, history = trained.curve["train_accuracy"], {0: [], 1: []}
+    rounds = zip(successes, lessons[0::2], lessons[1::2], strict=True)
+    for success, (speaker, advantages), (listener, weights) in rounds:
+        assert speaker != listener and (weights == 1).all()
+        baseline = np.mean(history[speaker] or [0])
+        assert advantages.mean() == pytest.approx(success - baseline, abs=1e-6)
+        history[speaker].append(success)
+    assert any(successes) and all(history.values())
 
 
 def test_training_never_sees_the_test_split():
@@ -119,7 +170,7 @@ def test_saved_agents_play_as_they_did(method, tmp_path):
         ("gumbel_il", "ramp", {}, "Did you mean 'gumbel-il'"),
         ("gumbel", "ramp", {"epoch": 1}, "Did you mean 'epochs'"),
         ("gumbel", "ramp", {"sender_rate": -1}, "sender_rate"),
-        ("gumbel", "greg_onehot", {}, "comparison games"),
+        ("gumbel", "greg_onehot", {}, "channel of symbols"),
         ("curves", "ramp", {}, "discrimination games"),
     ],
 )

@@ -11,7 +11,7 @@ import emcomm_baselines
 import emcomm_envs
 from emcomm_benchmarks.cli import main
 from emcomm_benchmarks.experiments import EXPERIMENTS
-from emcomm_benchmarks.records import committed_record, read_json, values_of
+from emcomm_benchmarks.records import committed_record, read_json, values_of, write_json
 from emcomm_benchmarks.runner import make_plan
 
 GAME = ["emcomm/ramp-v0", "--options", "observation=trajectory", "senders_per_scene=1"]
@@ -53,6 +53,8 @@ def test_a_record_alone_is_continued(finished, tmp_path):
     assert main([*TRAIN, "--seeds", "1-2", "--out", str(tmp_path)]) == 0
     assert list(scores(tmp_path)) == [0, 1, 2]
     assert [folder.name for folder in tmp_path.glob("seed-*")] == ["seed-2"]
+    write_json(tmp_path / "result.json", committed_record("ramp-four-senders"))
+    assert main([*TRAIN, "--out", str(tmp_path)]) == 1
 
 
 def test_another_configuration_or_process_is_kept_out(finished, capsys):
@@ -67,12 +69,13 @@ def test_another_configuration_or_process_is_kept_out(finished, capsys):
 
 def test_a_stranger_result_goes_only_when_asked_and_divergence_is_recorded(tmp_path):
     (tmp_path / "result.json").write_text("mine")
-    (tmp_path / "notes.txt").write_text("mine")
+    (tmp_path / "seed-0-backup").mkdir()
+    (tmp_path / "seed-0-backup" / "run.json").write_text("mine")
     diverging = [*TRAIN, "sender_rate=1e30", "--out", str(tmp_path)]
     assert main(diverging) == 1 and (tmp_path / "result.json").read_text() == "mine"
     assert main([*diverging, "--overwrite"]) == 1
     assert read_json(tmp_path / "result.json")["runs"][0]["status"] == "failed"
-    assert (tmp_path / "notes.txt").exists()
+    assert (tmp_path / "seed-0-backup" / "run.json").exists()
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])

@@ -18,6 +18,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:pettingzoo")
 RECEIVER = "receiver_0"
 SAMPLE_DATA = {"cifar_attributes": cifar, "cifar_categories": cifar, "physics101": physics101}
 VARIANTS = [
+    ("emcomm/zipf-v0", {"noise": 0.2, "max_len": 4}),
+    ("emcomm/attributes-v0", {"channel": "continuous", "noise": 0.1, "task": "discrimination"}),
     ("emcomm/ramp-v0", {"senders_per_scene": 3, "ties": True}),
     ("emcomm/ramp-v0", {"senders_per_scene": 1, "max_len": 1, "vocab_size": 2}),
     ("emcomm/ramp-v0", {"views": "random", "observation": "trajectory"}),

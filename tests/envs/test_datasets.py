@@ -137,6 +137,29 @@ def test_int8_is_within_half_a_step_in_each_channel(tmp_path_factory, seed, scal
     assert (error <= np.ptp(features, axis=(0, 1)) / 507 + 1e-6).all()
 
 
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"held_out": np.eye(6, dtype=int)}, "held_out must be a mask"),
+        ({"held_out": np.zeros((1, 2), bool)}, "held_out must be a mask"),
+        ({"values": np.full((6, 1), np.nan)}, "values must be finite"),
+        ({"format": 2}, "newer emcomm-envs"),
+    ],
+)
+def test_a_data_file_written_by_hand_is_checked(tmp_path, change, message):
+    path = tmp_path / "data.npz"
+    save_world(path, label(np.arange(6)), lambda: [np.ones((6, 1, 1))])
+    np.savez(path, **dict(np.load(path)) | change)
+    with pytest.raises(ValueError, match=message):
+        load_world(path)
+
+
+def test_a_misspelt_group_array_is_not_ignored(tmp_path):
+    np.savez(tmp_path / "plain.npz", features=np.eye(6), labels=np.arange(6), group=np.zeros(6))
+    with pytest.raises(ValueError, match="'group'"):
+        load_world(tmp_path / "plain.npz")
+
+
 @dataclass(frozen=True)
 class LoggedClip:
     number: int

@@ -84,7 +84,7 @@ def test_clips_and_a_table_become_a_game():
     np.testing.assert_allclose(255 * world.features[..., 0], expected, atol=2.01)
     assert (world.labels.held_out[:, ::2] == world.labels.held_out[:, 1::2]).all()
     env = emcomm_envs.make("own-data", data=world, split="test")
-    assert len(env.reset(seed=0)[0]) == 5
+    assert len(env.reset(seed=0)[0]) == 3
 
 
 def with_decimal_commas(text):
@@ -264,7 +264,7 @@ def test_study_trains_on_images_and_keeps_its_result(backbone, capsys):
     assert record["experiment"] == "balls-dinov2-small"
     assert record["train_options"]["senders_per_scene"] == 1
     assert load_world(record["train_options"]["data"]).checksum == record["data_checksum"]
-    assert "test_accuracy/mass" in record["runs"][0]["scores"]
+    assert record["runs"][0]["language"]["attributes"] == ["mass"]
 
     assert main([*command.split(), "bounce"]) == 1
     assert "--overwrite" in capsys.readouterr().err

@@ -47,11 +47,27 @@ def test_a_game_or_other_data_can_stand_in():
 
 
 # An id means one exact game. If one of these changes, raise the id's version.
-FINGERPRINTS = {}
+FINGERPRINTS = {
+    "signal": "21bb9378908dbcc5fbe4f0fb",
+    "attributes": "abbb71ba51d370db96611063",
+    "zipf": "b0c6abec86b92d2f162df396",
+    "ramp": "7ede98bf83e9402c0553cc14",
+    "ramp_damping": "52aba443798273296f8f2a15",
+    "flat_drop": "5c68d4ffb04e318cd58d23f8",
+    "collision": "6f68ccc427a47e1ec114fd63",
+    "spring_mass": "b14e249ac1259bb839191f03",
+    "abstract_scenes": "75fff9ab94dba853be9c18cf",
+    "greg_onehot": "9b08f583a0ccfa88284f8325",
+    "greg_shared": "3c8925fe9f334f76a5d0b736",
+    "greg_unshared": "572e0902c3b8abcbfe9a6d69",
+}
 
 
 @pytest.mark.parametrize(("name", "fingerprint"), FINGERPRINTS.items())
 def test_an_id_keeps_its_data_and_its_deals(name, fingerprint):
     game = emcomm_envs.make_game(f"emcomm/{name}-v0", split="test")
     rounds = game.deal(np.random.default_rng(0), 8)
-    assert digest(game.world.checksum, game.speaker_views, game.channel, *rounds) == fingerprint
+    assert (
+        digest(game.world.checksum, game.speaker_views, game.channel.percept_shape, *rounds)
+        == fingerprint
+    )

@@ -31,6 +31,11 @@ COHERENCES = ("agent_coherence", "perspective_coherence", "referent_coherence")
 def check(game: Game, config: CurvesConfig) -> None:
     if not (isinstance(game.task, Discrimination) and isinstance(game.channel, Drawing | Pixels)):
         raise ValueError("This method plays discrimination games over drawings or pixels.")
+    if game.dealer.distractors:
+        raise ValueError(
+            "This method trains without sender_sees_context, as in its paper. "
+            "The trained agents are then scored both with and without it."
+        )
     if game.channel.noise:
         raise ValueError("This method does not model a noisy channel.")
     if game.speaker_views != (tuple(range(game.world.frames)),):

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from emcomm_baselines.networks import Linear, TemporalEncoder, members_of, mlp
-from emcomm_envs import Game, Symbols
+from emcomm_baselines.gumbel.answering import Answerers, AnswerShape, Candidates, answers_of
+from emcomm_baselines.networks import Linear, TemporalEncoder, members_of
+from emcomm_envs import Comparison, Game, Symbols
+from emcomm_envs.adapters.actions import choices_of
 from emcomm_envs.evaluation import Policy
 from emcomm_envs.game import RECEIVER, Observation
-from emcomm_envs.tasks.comparison import PairDealer
 
 ENCODER_WIDTHS = (256, 128)
 RECEIVER_WIDTHS = (128, 64)
@@ -29,17 +30,24 @@ class Shape:
     channels: int
     max_len: int
     vocab_size: int
-    questions: int
+    scenes: list[str]
+    answers: AnswerShape
 
     @classmethod
     def of(cls, game: Game) -> "Shape":
         assert isinstance(game.channel, Symbols)
+        channels = int(np.prod(game.world.frame_shape))
         return cls(
             view_lengths=[len(view) for view in game.speaker_views],
-            channels=int(np.prod(game.world.frame_shape)),
+            channels=channels,
             max_len=int(game.channel.max_len),
             vocab_size=int(game.channel.vocab_size),
-            questions=len(game.dealer.questions),
+            scenes=list(game.dealer.scenes),
+            answers=AnswerShape(
+                choices=choices_of(game.action_space(RECEIVER)).tolist(),
+                yes_or_no=isinstance(game.task, Comparison),
+                candidate_size=game.world.frames * channels if game.dealer.candidates else 0,
+            ),
         )
 
     @property
@@ -48,8 +56,8 @@ class Shape:
 
     @property
     def heard(self) -> int:
-        """The size of all one-hot messages about two scenes."""
-        return 2 * self.speakers * self.max_len * self.vocab_size
+        """The size of all one-hot messages of a round."""
+        return len(self.scenes) * self.speakers * self.max_len * self.vocab_size
 
 
 class Senders(nn.Module):
@@ -69,13 +77,13 @@ class Senders(nn.Module):
 class Agents(nn.Module):
     def __init__(self, shape: Shape, receivers: int = 1) -> None:
         super().__init__()
-        self.shape, self.receiver_count = shape, receivers
+        self.shape = shape
         self.senders = Senders(shape)
-        self.receivers = mlp(receivers, shape.heard, *RECEIVER_WIDTHS, shape.questions)
+        self.receivers = Answerers(receivers, (shape.heard, *RECEIVER_WIDTHS), shape.answers)
 
     @classmethod
     def restore(cls, shape: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> "Agents":
-        agents = cls(Shape(**shape))
+        agents = cls(Shape(**{**shape, "answers": AnswerShape(**shape["answers"])}))
         agents.load_state_dict(tensors)
         return agents
 
@@ -83,10 +91,10 @@ class Agents(nn.Module):
         """Each speaker's likeliest message, one-hot."""
         return functional.one_hot(self.senders(views).argmax(-1), self.shape.vocab_size).float()
 
-    def listen(self, messages: Tensor) -> Tensor:
-        """Every receiver's logits, for messages ``(speakers, A or B, batch, length, symbols)``."""
-        heard = messages.permute(2, 1, 0, 3, 4).reshape(1, -1, self.shape.heard)
-        logits: Tensor = self.receivers(heard.expand(self.receiver_count, -1, -1))
+    def listen(self, messages: Tensor, candidates: Candidates | None) -> Tensor:
+        """Every receiver's logits, for messages ``(speakers, scenes, batch, length, symbols)``."""
+        heard = messages.permute(2, 1, 0, 3, 4).reshape(-1, self.shape.heard)
+        logits: Tensor = self.receivers(heard, candidates)
         return logits
 
     def policies(self) -> dict[str, Policy]:
@@ -94,7 +102,7 @@ class Agents(nn.Module):
         policies: dict[str, Policy] = {}
         for speaker in range(self.shape.speakers):
             sender = members_of(self.senders, slice(speaker, speaker + 1)).cpu()
-            for scene in PairDealer.scenes:
+            for scene in self.shape.scenes:
                 policies[f"{scene}_{speaker}"] = partial(_send, sender, self.shape)
         receiver = members_of(self.receivers, slice(1)).cpu()
         return policies | {RECEIVER: partial(_answer, receiver, self.shape)}
@@ -109,9 +117,17 @@ def _send(sender: Senders, shape: Shape, observations: Observation) -> NDArray[n
 
 
 @torch.inference_mode()
-def _answer(receiver: nn.Module, shape: Shape, observations: Observation) -> NDArray[np.int64]:
-    answers = (receiver(_content(observations, shape.heard)[None])[0] > 0).long()
-    return np.reshape(answers.numpy(), (*np.shape(observations)[:-1], -1))
+def _answer(receiver: Answerers, shape: Shape, observations: Observation) -> NDArray[np.int64]:
+    count, size = shape.answers.choices[0], shape.answers.candidate_size
+    if size:
+        sizes = [shape.heard, count, count * size]
+        heard, real, looks = _content(observations, sum(sizes)).split(sizes, 1)
+        logits = receiver(heard, Candidates(real > 0, looks.unflatten(1, (count, size))))
+    else:
+        logits = receiver(_content(observations, shape.heard), None)
+    one_number = len(shape.answers.choices) == 1 and not shape.answers.yes_or_no
+    answer_shape = () if one_number else (-1,)
+    return np.reshape(answers_of(logits).numpy(), (*np.shape(observations)[:-1], *answer_shape))
 
 
 def _content(observations: Observation, size: int) -> Tensor:

@@ -10,8 +10,9 @@ class GumbelConfig:
     """The defaults are those that produced the paper's ramp results, not its Table 13."""
 
     epochs: int = 400
-    """An epoch has as many batches as fit into the training referents."""
     batch_size: int = 32
+    batches_per_epoch: int | None = None
+    """By default 32; in a comparison, as many of those as fit into the training referents."""
     oracle_epochs: int = 100
     """Epochs of pretraining the senders' encoders on the task, with no channel; 0 for none."""
     receivers: int = 3
@@ -39,6 +40,8 @@ class GumbelConfig:
             check_count(name, getattr(self, name), most=10**7)
         for name in ("oracle_epochs", "reset_every", "soft_epochs"):
             check_count(name, getattr(self, name), least=0, most=10**7)
+        if self.batches_per_epoch is not None:
+            check_count("batches_per_epoch", self.batches_per_epoch, most=10**5)
         check_count("batch_size", self.batch_size, most=2**16)
         check_count("receivers", self.receivers, most=1_000)
         for name in ("sender_rate", "receiver_rate", "start_temperature", "end_temperature"):

@@ -5,9 +5,11 @@ import torch
 from torch import Tensor, nn
 
 from emcomm_baselines.gumbel.agents import ENCODER_WIDTHS, Shape
+from emcomm_baselines.gumbel.answering import Answerers, Candidates, answer_loss
 from emcomm_baselines.gumbel.config import GumbelConfig
-from emcomm_baselines.gumbel.stage import CHECK_EVERY, Lessons, Stage, comparison_loss
-from emcomm_baselines.networks import TemporalEncoder, initialise, members_of, mlp
+from emcomm_baselines.gumbel.lessons import Batch, Lessons
+from emcomm_baselines.gumbel.stage import CHECK_EVERY, Stage
+from emcomm_baselines.networks import TemporalEncoder, initialise, members_of
 from emcomm_baselines.optimiser import ClippedAdam
 from emcomm_baselines.trial import Trial
 
@@ -15,24 +17,22 @@ ORACLE_RATE = 1e-3
 
 
 class Oracle(nn.Module):
-    """One encoder for each sender seat, first A's and then B's, under a shared head."""
+    """One encoder for each sender seat, scene by scene, under a shared head."""
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.encoder = TemporalEncoder(shape.view_lengths * 2, shape.channels, ENCODER_WIDTHS)
+        lengths = shape.view_lengths * len(shape.scenes)
+        self.encoder = TemporalEncoder(lengths, shape.channels, ENCODER_WIDTHS)
         hidden = (128,) if shape.speakers == 1 else (256, 128)
-        self.head = mlp(1, 2 * shape.speakers * ENCODER_WIDTHS[-1], *hidden, shape.questions)
+        self.head = Answerers(1, (len(lengths) * ENCODER_WIDTHS[-1], *hidden), shape.answers)
 
-    def compare(self, codes: Tensor) -> Tensor:
-        """Logits ``(1, batch, questions)`` from the encoders' outputs ``(seats, batch, width)``."""
-        logits: Tensor = self.head(codes.transpose(0, 1).flatten(1)[None])
-        return logits.float()
+    def answer(self, codes: Tensor, candidates: Candidates | None) -> Tensor:
+        """Logits from the encoders' outputs ``(seats, batch, width)``."""
+        logits: Tensor = self.head(codes.transpose(0, 1).flatten(1), candidates)
+        return logits
 
 
-class Pretraining(Stage):
-    model: Oracle
-    best: Oracle
-
+class Pretraining(Stage[Oracle]):
     def __init__(self, lessons: Lessons, config: GumbelConfig, trial: Trial) -> None:
         self.shape = Shape.of(lessons.game)
         oracle = Oracle(self.shape).to(lessons.device)
@@ -40,17 +40,21 @@ class Pretraining(Stage):
         super().__init__(oracle, lessons, config.oracle_epochs, select_every=CHECK_EVERY)
         self.optimiser = ClippedAdam(oracle, ORACLE_RATE, config.max_gradient_norm)
 
-    def loss(self, pairs: Tensor, targets: Tensor, epoch: int, rng: np.random.Generator) -> Tensor:
-        views = torch.cat([self.lessons.views(side) for side in pairs])
+    def loss(self, batch: Batch, epoch: int, rng: np.random.Generator) -> Tensor:
+        by_seat = torch.cat(batch.views.chunk(self.lessons.scenes, 2))
         with self.lessons.autocast():
-            logits = self.model.compare(self.model.encoder(views))
-        return comparison_loss(logits, targets)
+            logits = self.model.answer(self.model.encoder(by_seat), batch.candidates)
+        return answer_loss(logits, batch.answers)
 
-    def check_logits(self, model: Oracle) -> Tensor:  # type: ignore[override]
-        with self.lessons.autocast():
-            parts = [model.encoder(torch.cat([views] * 2)) for views in self.lessons.check_views()]
-            sides = zip(torch.cat(parts, 1).chunk(2), self.lessons.check_pairs, strict=True)
-            return model.compare(torch.cat([codes[:, rows] for codes, rows in sides]))
+    def accuracies(self, model: Oracle) -> list[float]:
+        scenes = self.lessons.scenes
+
+        def answer(codes: Tensor, candidates: Candidates | None) -> Tensor:
+            own_scene = [part[:, scene] for scene, part in enumerate(codes.chunk(scenes))]
+            with self.lessons.autocast():
+                return model.answer(torch.cat(own_scene), candidates)
+
+        return self.lessons.accuracies(lambda x: model.encoder(torch.cat([x] * scenes)), answer)
 
     def encoders_for_senders(self) -> dict[str, Tensor]:
         return members_of(self.best.encoder, slice(self.shape.speakers)).state_dict()

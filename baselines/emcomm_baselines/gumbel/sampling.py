@@ -5,6 +5,9 @@ import math
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
+
+from emcomm_envs import Symbols
 
 
 def gumbel_softmax(
@@ -18,6 +21,24 @@ def gumbel_softmax(
         return soft
     one_hot = torch.zeros_like(soft).scatter_(-1, soft.argmax(-1, keepdim=True), 1)
     return one_hot + (soft - soft.detach())
+
+
+def sent(messages: Tensor, channel: Symbols) -> Tensor:
+    """How far each position belongs to its message, which ends with the first end symbol."""
+    going_on = (1 - messages[..., :-1, channel.eos]).cumprod(-1)
+    return functional.pad(going_on, (1, 0), value=1)[..., None]
+
+
+def transmit(messages: Tensor, channel: Symbols, rng: np.random.Generator | None = None) -> Tensor:
+    """What the receiver hears of one-hot ``messages``; with ``rng``, through the noise."""
+    if channel.noise and rng is not None:
+        symbols = torch.eye(channel.vocab_size, device=messages.device)
+        if channel.eos is not None:
+            messages = torch.lerp(symbols[channel.eos], messages, sent(messages, channel))
+        shape = messages.shape[:-1]
+        hit = torch.from_numpy(rng.random((*shape, 1)) < channel.noise).to(messages.device)
+        messages = torch.where(hit, symbols[rng.integers(channel.vocab_size, size=shape)], messages)
+    return messages if channel.eos is None else messages * sent(messages, channel)
 
 
 def low_entropy(logits: Tensor, floor: float) -> Tensor:

@@ -5,15 +5,16 @@ import torch
 from torch import Tensor
 
 from emcomm_baselines.gumbel.agents import ENCODER_WIDTHS, Agents, Shape
+from emcomm_baselines.gumbel.answering import answer_loss
 from emcomm_baselines.gumbel.config import GumbelConfig
+from emcomm_baselines.gumbel.lessons import Batch, Lessons
 from emcomm_baselines.gumbel.oracle import Pretraining
-from emcomm_baselines.gumbel.sampling import gumbel_softmax, low_entropy
-from emcomm_baselines.gumbel.stage import Lessons, Stage, comparison_loss
+from emcomm_baselines.gumbel.sampling import gumbel_softmax, low_entropy, sent, transmit
+from emcomm_baselines.gumbel.stage import Stage
 from emcomm_baselines.networks import initialise, members_of
 from emcomm_baselines.optimiser import ClippedAdam
 from emcomm_baselines.trial import Trained, Trial
-from emcomm_envs import Comparison, Game, Symbols
-from emcomm_envs.worlds.world import FeatureTable
+from emcomm_envs import Game, Symbols
 
 __all__ = ["Agents", "check", "train"]
 
@@ -21,10 +22,10 @@ MAX_INPUT_WEIGHTS = 10**8
 
 
 def check(game: Game, config: GumbelConfig) -> None:
-    if not (isinstance(game.task, Comparison) and isinstance(game.channel, Symbols)):
-        raise ValueError("This method plays comparison games over a channel of symbols.")
-    if not isinstance(game.world, FeatureTable):
-        raise ValueError("This method needs a world whose referents always look the same.")
+    if not isinstance(game.channel, Symbols):
+        raise ValueError("This method needs a channel of symbols.")
+    if game.dealer.distractors:
+        raise ValueError("This method's senders see only their target; drop sender_sees_context.")
     shape = Shape.of(game)
     if 3 * shape.speakers * shape.channels * ENCODER_WIDTHS[0] > MAX_INPUT_WEIGHTS:
         raise ValueError(
@@ -57,15 +58,13 @@ def train(game: Game, config: GumbelConfig, trial: Trial) -> Trained:
     )
 
 
-class Communication(Stage):
-    model: Agents
-    best: Agents
-
+class Communication(Stage[Agents]):
     def __init__(self, lessons: Lessons, config: GumbelConfig, trial: Trial) -> None:
         agents = Agents(Shape.of(lessons.game), config.receivers).to(lessons.device)
         initialise(agents, trial.rng("agents"))
         super().__init__(agents, lessons, config.epochs, config.select_every)
-        self.config = config
+        assert isinstance(lessons.game.channel, Symbols)
+        self.config, self.channel = config, lessons.game.channel
         max_norm = config.max_gradient_norm
         self.sender_optimiser = ClippedAdam(agents.senders, config.sender_rate, max_norm)
         self.receiver_optimiser = ClippedAdam(
@@ -77,23 +76,27 @@ class Communication(Stage):
             initialise(self.model.receivers, rng)
             self.receiver_optimiser.reset()
 
-    def loss(self, pairs: Tensor, targets: Tensor, epoch: int, rng: np.random.Generator) -> Tensor:
-        config = self.config
+    def loss(self, batch: Batch, epoch: int, rng: np.random.Generator) -> Tensor:
+        config, channel = self.config, self.channel
         with self.lessons.autocast():
-            logits = self.model.senders(self.lessons.views(pairs.flatten()))
-        logits = logits.float().unflatten(1, pairs.shape)
+            logits = self.model.senders(batch.views)
+        logits = logits.float().unflatten(1, (self.lessons.scenes, -1))
         hard = epoch >= config.soft_epochs
         messages = gumbel_softmax(logits, config.temperature(epoch), hard, rng)
         bonus = config.entropy_weight * low_entropy(logits, config.entropy_floor)
-        return comparison_loss(self.model.listen(messages), targets) - bonus
+        guesses = self.model.listen(transmit(messages, channel, rng), batch.candidates)
+        loss = answer_loss(guesses, batch.answers) - bonus
+        if channel.length_cost:
+            loss = loss + channel.length_cost * sent(messages, channel).sum() / len(batch.answers)
+        return loss
 
-    def check_logits(self, model: Agents) -> Tensor:  # type: ignore[override]
-        with self.lessons.autocast():
-            messages = torch.cat([model.speak(views) for views in self.lessons.check_views()], 1)
-        return model.listen(messages[:, self.lessons.check_pairs])
+    def accuracies(self, model: Agents) -> list[float]:
+        return self.lessons.accuracies(
+            lambda views: transmit(model.speak(views), self.channel), model.listen
+        )
 
     def chosen_agents(self) -> Agents:
-        """The best snapshot's senders, with its receiver that is best on training pairs."""
+        """The best snapshot's senders, with its receiver that is best on training rounds."""
         receiver = int(np.argmax(self.accuracies(self.best)))
         agents = Agents(self.best.shape)
         agents.senders = self.best.senders

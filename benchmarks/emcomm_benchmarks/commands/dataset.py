@@ -38,7 +38,7 @@ def dataset(
         count: The number of scenes, if not the paper's.
         seed: Of the scenes, if not the paper's.
         renderer: pybullet (the default) or kubric.
-        float32: Store the features whole, not as int8.
+        float32: Store the features as floats, not as int8.
         out: The file to write; by default one in the cache.
         overwrite: Replace the file given as --out.
         workers: Cores to use; by default all.

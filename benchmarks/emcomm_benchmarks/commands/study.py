@@ -100,8 +100,8 @@ def _on_data(experiment: Experiment, world: FeatureTable, data: Any) -> Experime
 def _rehearse(experiment: Experiment, running: Running) -> None:
     """Raise now what training would raise after the extraction."""
     with needs_extra("train"):
-        from emcomm_baselines.trial import check_device
         from emcomm_benchmarks.runner import make_plan
+        from emcomm_envs.devices import check_device
 
     if running.workers is not None:
         check_count("workers", running.workers)

@@ -1,0 +1,100 @@
+"""A game's training split as tensors. Rounds, answers and scores all come from the game."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from emcomm_baselines.gumbel.answering import Candidates, answers_of
+from emcomm_baselines.gumbel.config import GumbelConfig
+from emcomm_baselines.networks import compute_dtype
+from emcomm_baselines.trial import Trial
+from emcomm_envs import Comparison, Game
+from emcomm_envs.tasks.task import Rounds
+
+CHECK_ROUNDS = 2_000
+ROWS_PER_PASS = 256
+MAX_BATCHES = 32
+
+
+class Batch(NamedTuple):
+    views: Tensor
+    """``(speakers, frames, scenes × rounds, channels)``."""
+    candidates: Candidates | None
+    answers: Tensor
+
+
+class Lessons:
+    def __init__(self, game: Game, config: GumbelConfig, trial: Trial) -> None:
+        self.game = self._teaching = game
+        self.device, self.batch_size = torch.device(trial.device), config.batch_size
+        self.dtype = compute_dtype(config.precision, self.device)
+        self.scenes = len(game.dealer.scenes)
+        fitting = MAX_BATCHES
+        if isinstance(game.task, Comparison):
+            fitting = len(game.referents.own) // config.batch_size
+            if config.train_on_ties:
+                self._teaching = replace(game, task=replace(game.task, ties=True))
+        self.batches = config.batches_per_epoch or min(max(fitting, 1), MAX_BATCHES)
+
+        # The check rounds show the same referents many times, and each is encoded only once.
+        self._check = game.deal(trial.rng("check"), CHECK_ROUNDS)
+        seen = self._spoken_about(self._check)
+        self._distinct, places = np.unique(seen, axis=0, return_inverse=True)
+        self._places = torch.from_numpy(places.reshape(self.scenes, -1)).to(self.device)
+
+    def epoch(self, rng: np.random.Generator) -> Iterator[Batch]:
+        dealt = self._teaching.deal(rng, self.batches * self.batch_size)
+        for start in range(0, len(dealt.answers), self.batch_size):
+            rounds = dealt.rows(slice(start, start + self.batch_size))
+            answers = torch.tensor(rounds.answers, device=self.device)
+            yield Batch(self._views(self._spoken_about(rounds)), self._candidates(rounds), answers)
+
+    @torch.no_grad()
+    def accuracies(
+        self,
+        encode: Callable[[Tensor], Tensor],
+        answer: Callable[[Tensor, Candidates | None], Tensor],
+    ) -> list[float]:
+        """Each receiver's accuracy on fixed training rounds.
+
+        ``encode`` maps views to ``(members, referents, ...)``, and ``answer`` maps those, as
+        ``(members, scenes, rounds, ...)``, to logits.
+        """
+        with self.autocast():
+            parts = np.split(
+                self._distinct, range(ROWS_PER_PASS, len(self._distinct), ROWS_PER_PASS)
+            )
+            codes = torch.cat([encode(self._views(part)) for part in parts], 1)
+        passes = [
+            slice(start, start + ROWS_PER_PASS) for start in range(0, CHECK_ROUNDS, ROWS_PER_PASS)
+        ]
+        logits = [
+            answer(codes[:, self._places[:, rows]], self._candidates(self._check.rows(rows)))
+            for rows in passes
+        ]
+        answers = answers_of(torch.cat(logits, 1)).cpu().numpy()
+        return [float(self.game.score(self._check, each)[1].mean()) for each in answers]
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, self.dtype == torch.bfloat16)
+
+    def _spoken_about(self, rounds: Rounds) -> NDArray[np.int64]:
+        return np.concatenate(list(rounds.perspectives.swapaxes(0, 1)[: self.scenes]))
+
+    def _views(self, perspectives: NDArray[np.int64]) -> Tensor:
+        views = torch.from_numpy(self.game.speaker_views_of(perspectives)).flatten(3)
+        layout = torch.contiguous_format
+        return views.permute(1, 2, 0, 3).to(
+            self.device, self.dtype, copy=True, memory_format=layout
+        )
+
+    def _candidates(self, rounds: Rounds) -> Candidates | None:
+        if not self.game.dealer.candidates:
+            return None
+        real, looks = (torch.from_numpy(x).to(self.device) for x in self.game.candidates_of(rounds))
+        return Candidates(real, looks.flatten(2))
