@@ -56,7 +56,7 @@ def draw_answer(canvas: Canvas, area: Area, moment: Moment) -> Buttons:
             mark = _mark(moment, question, choice)
             given = moment.answer is not None and moment.answer[question] == choice
             fill = blend(mark, WHITE, 0.8) if mark and given else WHITE
-            canvas.box(cell, fill, mark or RULE, 3 if mark else 1)
+            canvas.box(cell.inset(-2) if mark else cell, fill, mark or RULE, 3 if mark else 1)
             if compares:
                 canvas.text(cell, choice_name(game, choice), cell.height / 2)
             else:
@@ -71,7 +71,8 @@ def _draw_candidates(canvas: Canvas, area: Area, moment: Moment) -> Buttons:
     slots = slots[moment.dealt.referents[slots] != PADDING]  # padding comes last
     for choice, (cell, slot) in enumerate(zip(area.grid(len(slots), 0.85), slots, strict=True)):
         card, number = cell.cut(cell.width)
-        draw_referent(canvas, card, game.world, moment.dealt.perspectives[slot])
+        perspective = moment.dealt.perspectives[slot]
+        draw_referent(canvas, card, game.world, perspective, range(game.world.frames))
         if mark := _mark(moment, 0, choice):
             canvas.box(card, None, mark, 3)
         canvas.text(number, str(choice), 13, mark or MUTED)

@@ -17,7 +17,7 @@ from emcomm_envs.tasks.task import PADDING
 WIDTH, HEIGHT = 848, 416
 MARGIN = 14
 PANEL_GAP = 22
-ROW_GAP = 10
+ROW_GAP = 16
 
 Role = Literal["sender", "receiver"]
 
@@ -60,9 +60,10 @@ def draw_board(canvas: Canvas, area: Area, moment: Moment, viewer: Role | None =
         else:
             _draw_scene(canvas, sight, moment, scene, viewer)
         if is_comparison(game):
-            canvas.text(
-                Area(sight.x + sight.width - 30, sight.y + 4, 26, 26), SCENE_NAMES[scene], 20
-            )
+            canvas.text(Area.around(sight.at(0.95, 0.1), 26, 26), SCENE_NAMES[scene], 20)
+        if scene:
+            rule = speech._replace(y=speech.y - ROW_GAP / 2)
+            canvas.line([rule.at(0, 0), rule.at(1, 0)], RULE)
         if others:
             _draw_hidden(canvas, speech)
         elif moment.percepts is not None:

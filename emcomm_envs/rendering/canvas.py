@@ -81,7 +81,7 @@ class Canvas:
         left, top, right, bottom = _corners(area)
         size = max(right - left, 1), max(bottom - top, 1)
         method = Image.Resampling.BICUBIC if smooth else Image.Resampling.BOX
-        picture = Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
+        picture = Image.fromarray(pixels.round().clip(0, 255).astype(np.uint8))
         self._image.paste(picture.resize(size, method), (left, top))
 
 
