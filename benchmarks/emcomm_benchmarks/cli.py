@@ -9,6 +9,7 @@ import tyro
 from emcomm_benchmarks.commands.dataset import dataset
 from emcomm_benchmarks.commands.listing import list_all
 from emcomm_benchmarks.commands.physics101 import physics101
+from emcomm_benchmarks.commands.play import play
 from emcomm_benchmarks.commands.study import study
 from emcomm_benchmarks.commands.training import reproduce, train
 from emcomm_envs.extras import MissingExtraError
@@ -18,6 +19,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "train": train,
     "reproduce": reproduce,
     "study": study,
+    "play": play,
     "dataset": dataset,
     "physics101": physics101,
 }

@@ -1,0 +1,36 @@
+"""``emcomm play``."""
+
+from typing import Literal
+
+from emcomm_benchmarks.commands.arguments import Assignments, parse_assignments
+from emcomm_envs.checks import check_count
+from emcomm_envs.extras import needs_extra
+
+
+def play(
+    env_id: str,
+    /,
+    seat: Literal["sender", "receiver"] = "receiver",
+    agents: str | None = None,
+    options: Assignments = (),
+    seed: int | None = None,
+) -> None:
+    """Take a seat in a game, with a trained partner, in a window.
+
+    Args:
+        env_id: Such as emcomm/signal-v0, emcomm/ramp-v0 or emcomm/greg_onehot-v0.
+        seat: Yours.
+        agents: A run folder, or the name of shipped agents; by default those of the game.
+        options: For the game, such as split=test.
+        seed: Deal the same rounds each time.
+    """
+    if seed is not None:
+        check_count("seed", seed, least=0)
+    with needs_extra("play"):
+        from emcomm_benchmarks.playing.controls import Controls
+        from emcomm_benchmarks.playing.match import Match
+        from emcomm_benchmarks.playing.partners import find_partner
+
+    match = Match(*find_partner(env_id, agents, parse_assignments(options)), seat, seed)
+    Controls(match).run()
+    print(f"{sum(match.wins)} of {len(match.wins)} rounds were right.")
