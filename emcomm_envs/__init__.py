@@ -1,4 +1,4 @@
-"""Referential games for emergent-communication research, as PettingZoo environments."""
+"""Referential games for emergent-communication research, for PettingZoo and Gymnasium."""
 
 from emcomm_envs.adapters.wrappers import Population, UniformSpaces
 from emcomm_envs.channels.continuous import Continuous
@@ -12,7 +12,11 @@ from emcomm_envs.registry import (
     make_aec,
     make_batched,
     make_game,
-    register_with_pettingzoo,
+    make_sb3,
+    make_seat,
+    make_seat_vec,
+    register,
+    scripted,
 )
 from emcomm_envs.tasks.comparison import Comparison, Question
 from emcomm_envs.tasks.discrimination import Discrimination
@@ -41,6 +45,10 @@ __all__ = [
     "make_aec",
     "make_batched",
     "make_game",
+    "make_sb3",
+    "make_seat",
+    "make_seat_vec",
+    "scripted",
 ]
 
-register_with_pettingzoo()
+register()

@@ -4,18 +4,26 @@ import dataclasses
 import inspect
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import gymnasium
 import pettingzoo
+from gymnasium.vector import AutoresetMode
 
 from emcomm_envs.adapters.aec import AECGameEnv
 from emcomm_envs.adapters.batched import BatchedGameEnv
+from emcomm_envs.adapters.dicts import DictBatchedGameEnv, DictParallelGameEnv
 from emcomm_envs.adapters.episode import Episode
 from emcomm_envs.adapters.parallel import ParallelGameEnv
+from emcomm_envs.adapters.seat import Partner, Seat
+from emcomm_envs.adapters.single_agent import SeatEnv, SeatVectorEnv
 from emcomm_envs.catalogue import CATALOGUE, CHANNELS, TASKS, Recipe
-from emcomm_envs.checks import check_choice
+from emcomm_envs.checks import check_choice, check_flag
 from emcomm_envs.game import Game
 from emcomm_envs.worlds.storage import own_world
+
+if TYPE_CHECKING:
+    from emcomm_envs.adapters.sb3 import SeatVecEnv
 
 OWN_DATA = "own-data"
 """A comparison game on ``data=``. It is no registered id, as it stands for no one data set."""
@@ -54,10 +62,14 @@ def make_game(game: str | Game, /, **options: Any) -> Game:
     return Game(world, task, channel, **for_game)
 
 
-def make(game: str | Game, /, **options: Any) -> ParallelGameEnv:
+def make(
+    game: str | Game, /, *, dict_observations: bool = False, **options: Any
+) -> ParallelGameEnv:
     """A PettingZoo ``ParallelEnv``."""
-    episode_options = _take_episode_options(options)
-    return ParallelGameEnv(make_game(game, **options), **episode_options)
+    check_flag("dict_observations", dict_observations)
+    episode_options = _take_options(Episode, options)
+    kind = DictParallelGameEnv if dict_observations else ParallelGameEnv
+    return kind(make_game(game, **options), **episode_options)
 
 
 def make_aec(game: str | Game, /, **options: Any) -> AECGameEnv:
@@ -65,16 +77,62 @@ def make_aec(game: str | Game, /, **options: Any) -> AECGameEnv:
     return AECGameEnv(make(game, **options))
 
 
-def make_batched(game: str | Game, /, num_envs: int, **options: Any) -> BatchedGameEnv:
+def make_batched(
+    game: str | Game, /, num_envs: int, *, dict_observations: bool = False, **options: Any
+) -> BatchedGameEnv:
     """``num_envs`` rounds in lockstep, behind the calls of a ``ParallelEnv``."""
-    episode_options = _take_episode_options(options)
-    return BatchedGameEnv(make_game(game, **options), num_envs, **episode_options)
+    check_flag("dict_observations", dict_observations)
+    episode_options = _take_options(Episode, options)
+    kind = DictBatchedGameEnv if dict_observations else BatchedGameEnv
+    return kind(make_game(game, **options), num_envs, **episode_options)
 
 
-def register_with_pettingzoo() -> None:
+def make_seat(game: str | Game, **options: Any) -> SeatEnv:
+    """A Gymnasium ``Env`` for one ``seat``, with a ``partner`` in the others."""
+    return SeatEnv(_seat(partial(make, game), options))
+
+
+def make_seat_vec(
+    game: str | Game,
+    num_envs: int,
+    *,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+    **options: Any,
+) -> SeatVectorEnv:
+    """The same seat as a Gymnasium ``VectorEnv``, on the batched game."""
+    return SeatVectorEnv(_seat(partial(make_batched, game, num_envs), options), autoreset_mode)
+
+
+def make_sb3(game: str | Game, /, num_envs: int, **options: Any) -> "SeatVecEnv":
+    """The same seat as a Stable-Baselines3 ``VecEnv``, on the batched game."""
+    from emcomm_envs.adapters.sb3 import SeatVecEnv  # it imports torch
+
+    return SeatVecEnv(_seat(partial(make_batched, game, num_envs), options))
+
+
+def scripted(game: str | Game, /, **options: Any) -> Partner:
+    """A policy for every seat. Together they score 1, if the channel has room enough."""
+    from emcomm_envs.adapters.scripted import ScriptedPlayers  # it imports several worlds
+
+    return ScriptedPlayers(make_game(game, **options)).policies()
+
+
+def register() -> None:
+    """Give every id to PettingZoo and to Gymnasium."""
     for env_id in CATALOGUE:
         pettingzoo.register("parallel", env_id, partial(make, env_id))
         pettingzoo.register("aec", env_id, partial(make_aec, env_id))
+        gymnasium.register(
+            env_id,
+            entry_point=f"{__name__}:make_seat",
+            vector_entry_point=f"{__name__}:make_seat_vec",
+            kwargs={"game": env_id},
+        )
+
+
+def _seat(make_env: Callable[..., Episode], options: dict[str, Any]) -> Seat:
+    seat_options = _take_options(Seat, options)
+    return Seat(make_env(**options), **seat_options)
 
 
 def _parameters(function: Callable[..., Any], keyword_only: bool = False) -> list[str]:
@@ -82,8 +140,8 @@ def _parameters(function: Callable[..., Any], keyword_only: bool = False) -> lis
     return [p.name for p in parameters if p.kind == p.KEYWORD_ONLY or not keyword_only]
 
 
-def _take_episode_options(options: dict[str, Any]) -> dict[str, Any]:
-    names = _parameters(Episode, keyword_only=True)
+def _take_options(taker: type, options: dict[str, Any]) -> dict[str, Any]:
+    names = _parameters(taker, keyword_only=True)
     return {name: options.pop(name) for name in names if name in options}
 
 

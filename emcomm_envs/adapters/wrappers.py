@@ -29,6 +29,10 @@ class UniformSpaces(BaseParallelWrapper):  # type: ignore[misc]
 
     def __init__(self, env: ParallelGameEnv) -> None:
         super().__init__(env)
+        if not isinstance(env.observation_space(RECEIVER), Box):
+            raise ValueError(
+                f"{type(self).__name__} pads flat observations; drop dict_observations."
+            )
         self._seats = list(env.possible_agents)
         boxes = [env.game.observation_space(seat) for seat in self._seats]
         low, high = min(box.low.min() for box in boxes), max(box.high.max() for box in boxes)
@@ -65,7 +69,7 @@ class UniformSpaces(BaseParallelWrapper):  # type: ignore[misc]
         observations, *rest = self.env.step(own)
         return {seat: self._padded(seat, seen) for seat, seen in observations.items()}, *rest
 
-    def render(self, mode: str | None = None) -> str | None:
+    def render(self, mode: str | None = None) -> Any:
         return self.env.render(mode)
 
     def _name_agents(self, names: list[str]) -> None:
