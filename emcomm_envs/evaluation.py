@@ -23,6 +23,24 @@ Policy = Callable[[Observation], ArrayLike]
 """Maps a batch of one seat's observations to a batch of its actions."""
 
 
+class TrainedPolicies(dict[str, Policy]):
+    """Policies by seat that know what they trained on, so they are never tested on that."""
+
+    def __init__(self, policies: Mapping[str, Policy], checksum: str, fold: int) -> None:
+        super().__init__(policies)
+        self.checksum, self.fold = checksum, fold
+
+    def check_unseen(self, game: Game) -> None:
+        if game.split == "train" or game.fold == self.fold or game.world.checksum != self.checksum:
+            return
+        held_out = game.world.labels.held_out
+        if (held_out[game.fold] & ~held_out[self.fold]).any():
+            raise ValueError(
+                f"These agents trained on referents that fold {game.fold} holds out. "
+                f"Score them with fold={self.fold}."
+            )
+
+
 @dataclass(frozen=True)
 class Evaluation:
     accuracy: float
@@ -52,6 +70,8 @@ def evaluate(
     check_count("rounds", rounds, most=MAX_ROUNDS)
     game = make_game(game, split=split, **options)
     _check_seats(policies, game.seats)
+    if isinstance(policies, TrainedPolicies):
+        policies.check_unseen(game)
     dealing, shuffling = np.random.default_rng(seed).spawn(2)
     chunk = _chunk_size(game)
     successes = rewards = 0.0

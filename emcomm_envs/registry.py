@@ -44,6 +44,8 @@ def make_game(game: str | Game, /, **options: Any) -> Game:
     if isinstance(game, Game):
         _check_options(options, _parameters(Game, keyword_only=True))
         return dataclasses.replace(game, **options) if options else game
+    if hasattr(game, "game"):
+        raise ValueError("This takes an id or a Game, and not an environment; pass env.game.")
     check_choice("id", game, _RECIPES)
     recipe = _RECIPES[game]
     task_name = options.pop("task", recipe.task)
@@ -146,5 +148,8 @@ def _take_options(taker: type, options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _check_options(options: dict[str, Any], known: list[str]) -> None:
+    of_episodes = _parameters(Episode, keyword_only=True)
     for name in options:
-        check_choice("option", name, known)
+        if name in of_episodes:
+            raise ValueError(f"{name} is an option of an environment, and has no effect here.")
+        check_choice("option", name, known + of_episodes)

@@ -15,7 +15,7 @@ from emcomm_baselines.ppo.config import PPOConfig
 from emcomm_baselines.reinforce.config import ReinforceConfig
 from emcomm_envs import Game, make_game
 from emcomm_envs.checks import check_choice
-from emcomm_envs.evaluation import Policy
+from emcomm_envs.evaluation import Policy, TrainedPolicies
 from emcomm_envs.extras import needs_extra
 
 if TYPE_CHECKING:
@@ -106,24 +106,30 @@ def find_method(name: str) -> Method:
     return METHODS[name]
 
 
-def train(method: str, game: str | Game, trial: "Trial | int" = 0, **settings: Any) -> "Trained":
-    """Train agents on a game's training split. ``trial`` is a seed, or a :class:`Trial`."""
+def train(
+    method: str, game: str | Game, seed: "int | Trial" = 0, device: str = "cpu", **settings: Any
+) -> "Trained":
+    """Train agents on a game's training split.
+
+    A :class:`Trial` may stand for ``seed`` and ``device``, to add checkpoints and progress.
+    """
     chosen = find_method(method)
     config, implementation = chosen.configured(settings), chosen.implementation()
     from emcomm_baselines.trial import Trial
 
     game = make_game(game, split="train")
     implementation.check(game, config)
-    trial = trial if isinstance(trial, Trial) else Trial(trial)
+    trial = seed if isinstance(seed, Trial) else Trial(seed, device)
     with trial.running(method, config, game):
         trained: Trained = implementation.train(game, config, trial)
-    return trained
+    return dataclasses.replace(trained, trained_on=(game.world.checksum, int(game.fold)))
 
 
 def save(path: Path, method: str, trained: "Trained") -> None:
     from emcomm_baselines.tensor_files import save_tensors
 
-    header = {"method": method, "shape": dataclasses.asdict(trained.agents.shape)}
+    shape = dataclasses.asdict(trained.agents.shape)
+    header = {"method": method, "shape": shape, "trained_on": trained.trained_on}
     save_tensors(path, trained.agents.state_dict(), header)
 
 
@@ -132,16 +138,22 @@ def load(run_folder: str | Path, seed: int | None = None) -> dict[str, Policy]:
 
     A name in ``SHIPPED_AGENTS`` gives those agents, unless there is a folder of that name.
     """
-    return dict(load_agents(run_folder, seed).policies())
+    agents, header = _read(run_folder, seed)
+    return TrainedPolicies(agents.policies(), *header["trained_on"])
 
 
 def load_agents(run_folder: str | Path, seed: int | None = None) -> Any:
     """The same agents as their method's torch module."""
+    return _read(run_folder, seed)[0]
+
+
+def _read(run_folder: str | Path, seed: int | None) -> tuple[Any, dict[str, Any]]:
     with needs_extra("train"):
         from emcomm_baselines.tensor_files import load_tensors
 
     tensors, header = load_tensors(_agents_file(run_folder, seed))
-    return find_method(header["method"]).implementation().Agents.restore(header["shape"], tensors)
+    implementation = find_method(header["method"]).implementation()
+    return implementation.Agents.restore(header["shape"], tensors), header
 
 
 def _agents_file(run_folder: str | Path, seed: int | None) -> Path:
@@ -152,8 +164,8 @@ def _agents_file(run_folder: str | Path, seed: int | None) -> Path:
         return SHIPPED_FOLDER / f"{folder}.safetensors"
     if seed is None and (folder / AGENTS_FILE).exists():
         return folder / AGENTS_FILE
-    files = folder.glob(f"seed-*/{AGENTS_FILE}")
-    by_seed = {int(file.parent.name.removeprefix("seed-")): file for file in files}
+    named = {x.parent.name.removeprefix("seed-"): x for x in folder.glob(f"seed-*/{AGENTS_FILE}")}
+    by_seed = {int(name): file for name, file in named.items() if name.isdecimal()}
     if not by_seed:
         raise FileNotFoundError(
             f"{folder} holds no trained agents; `emcomm train` makes them. "

@@ -16,7 +16,7 @@ from emcomm_envs import Game
 from emcomm_envs.checks import check_count
 from emcomm_envs.devices import check_device
 from emcomm_envs.digests import digest
-from emcomm_envs.evaluation import Policy
+from emcomm_envs.evaluation import Policy, TrainedPolicies
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,12 @@ class Trained:
     """Columns of equal length; the first counts epochs or rounds."""
     notes: dict[str, float] = field(default_factory=dict)
     """Facts about the training that belong in its record."""
+    trained_on: tuple[str, int] = ("", 0)
+    """The data's checksum and the fold, which ``train`` fills in."""
 
     @property
     def policies(self) -> dict[str, Policy]:
-        return dict(self.agents.policies())
+        return TrainedPolicies(self.agents.policies(), *self.trained_on)
 
 
 @dataclass

@@ -1,11 +1,12 @@
 """A game as a PettingZoo ``AECEnv``."""
 
-from copy import copy
+from copy import copy, deepcopy
 from typing import Any
 
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from emcomm_envs.adapters.parallel import ParallelGameEnv
+from emcomm_envs.rendering import Rendered
 
 
 class AECGameEnv(parallel_to_aec_wrapper):  # type: ignore[misc]
@@ -31,7 +32,7 @@ class AECGameEnv(parallel_to_aec_wrapper):  # type: ignore[misc]
         self.env.max_cycles = cycles
 
     def observe(self, agent: str) -> Any:
-        return super().observe(agent).copy()
+        return deepcopy(super().observe(agent))
 
     def step(self, action: Any) -> None:
         if not self.active_agents and not self.agents:
@@ -40,5 +41,5 @@ class AECGameEnv(parallel_to_aec_wrapper):  # type: ignore[misc]
         self.env.check_action(self.agent_selection, action)
         super().step(copy(action))
 
-    def render(self, mode: str | None = None) -> str | None:
+    def render(self, mode: str | None = None) -> Rendered:
         return self.env.render(mode)

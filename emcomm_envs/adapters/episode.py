@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from emcomm_envs.adapters.actions import ActionChecker
 from emcomm_envs.checks import check_choice, check_count, check_flag
 from emcomm_envs.game import RECEIVER, Game, Observation
-from emcomm_envs.rendering import RENDER_MODES as RENDER_MODES
-from emcomm_envs.rendering import Rendered, render_round, window
+from emcomm_envs.rendering import RENDER_MODES, Rendered, render_round, window
 from emcomm_envs.tasks.task import PADDING
 
 MAX_STEP_BYTES = 8 * 2**30
@@ -112,6 +111,8 @@ class Episode(ABC):
             infos = self._final_infos(success)
             seen = {}
         self._steps += 1
+        if self.render_mode == "human":
+            self.render()
         terminated = self._steps == 2 * self.rounds
         truncated = not terminated and self._steps >= (self.max_cycles or math.inf)
         if terminated or truncated:
@@ -173,6 +174,8 @@ class Episode(ABC):
         self._undealt -= 1
         self._round = self._deck.rows(self._undealt)
         self._messages = self._answers = None
+        if self.render_mode == "human":
+            self.render()
         observed = self.game.observe_senders(self._round)
         return dict(zip(self.game.senders, observed.swapaxes(0, -2), strict=True))
 

@@ -5,14 +5,20 @@ from typing import Any
 import numpy as np
 from pettingzoo import ParallelEnv
 
-from emcomm_envs.adapters.episode import RENDER_MODES, BySeat, Episode
+from emcomm_envs.adapters.episode import BySeat, Episode
 from emcomm_envs.game import Game
+from emcomm_envs.rendering import RENDER_FPS, RENDER_MODES
 
 
 class ParallelGameEnv(Episode, ParallelEnv):  # type: ignore[misc]
     """One round at a time. The options are those of :class:`Episode`."""
 
-    metadata = {"name": "emcomm", "render_modes": RENDER_MODES, "is_parallelizable": True}  # noqa: RUF012
+    metadata = {  # noqa: RUF012
+        "name": "emcomm",
+        "render_modes": RENDER_MODES,
+        "render_fps": RENDER_FPS,
+        "is_parallelizable": True,
+    }
 
     def __init__(self, game: Game, **options: Any) -> None:
         super().__init__(game, (), **options)

@@ -61,7 +61,7 @@ class Recogniser:
             _, referents = np.unique(classes, return_inverse=True)
             self._index = _Index(world.images.features, frames, referents)
         elif isinstance(world, DigitGrids):
-            digits = np.repeat(np.arange(2 * CLASSES), world._pool_sizes)
+            digits = np.repeat(np.arange(2 * CLASSES), world.pool_sizes)
             features = (digits - 5 * game.fold) % CLASSES
             self._index = _Index(world.images[:, None], [0], features)
             self._digit_sets = world.labels.bins @ 2 ** np.arange(len(world.labels.attributes))

@@ -72,7 +72,7 @@ class ScriptedPlayers:
             return np.asarray(np.where(parts["mask"] > 0, fits, -np.inf).argmax(axis=1))
         referents: NDArray[np.int64] = self._referent_of[fit.argmax(axis=-1)]
         if isinstance(dealer, PairDealer):
-            return dealer._judge(referents)[0]
+            return dealer.judge(referents)[0]
         return self._game.world.labels.bins.take(referents, axis=0).reshape(-1, *self._answer_shape)
 
     def _fit(self, messages: Observation) -> NDArray[np.float32]:

@@ -9,11 +9,11 @@ from gymnasium.vector.utils import batch_space, iterate
 from numpy.typing import NDArray
 
 from emcomm_envs.adapters.batched import BatchedGameEnv
-from emcomm_envs.adapters.episode import RENDER_MODES
 from emcomm_envs.adapters.seat import Seat
 from emcomm_envs.checks import check_choice
+from emcomm_envs.rendering import RENDER_FPS, RENDER_MODES
 
-METADATA = {"render_modes": RENDER_MODES, "render_fps": 1}
+METADATA = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}
 AUTORESET_MODES = {name: mode for mode in AutoresetMode for name in (mode.name, mode.value)}
 
 Info = dict[str, Any]

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Space
-from gymnasium.spaces import Box, Discrete, MultiDiscrete
+from gymnasium.spaces import Box, MultiDiscrete
+from pettingzoo import ParallelEnv
 from pettingzoo.utils.wrappers import BaseParallelWrapper
 
+from emcomm_envs.adapters.actions import choices_of
 from emcomm_envs.adapters.episode import BySeat
 from emcomm_envs.adapters.parallel import ParallelGameEnv
 from emcomm_envs.checks import check_count
@@ -28,6 +30,8 @@ class UniformSpaces(BaseParallelWrapper):  # type: ignore[misc]
     env: ParallelGameEnv
 
     def __init__(self, env: ParallelGameEnv) -> None:
+        if not isinstance(env, ParallelEnv):
+            raise ValueError(f"{type(self).__name__} wraps what emcomm_envs.make returns.")
         super().__init__(env)
         if not isinstance(env.observation_space(RECEIVER), Box):
             raise ValueError(
@@ -41,8 +45,7 @@ class UniformSpaces(BaseParallelWrapper):  # type: ignore[misc]
 
         message, answer = env.action_space(self._seats[0]), env.action_space(RECEIVER)
         assert isinstance(message, Box | MultiDiscrete)
-        assert isinstance(answer, Discrete | MultiDiscrete)
-        self._choices = np.atleast_1d(answer.n if isinstance(answer, Discrete) else answer.nvec)
+        self._choices = choices_of(answer)
         self._message_length, self._answer_shape = message.shape[0], answer.shape
         self._actions: Space[Any]
         if isinstance(message, MultiDiscrete):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import MultiDiscrete
@@ -70,17 +71,7 @@ class PairDealer:
         labels = world.labels
         check_choice("compare", task.compare, ("values", "bins"))
         check_flag("ties", task.ties)
-        asked = labels.attributes if task.questions is None else task.questions
-        gaps = (
-            dict(zip(labels.attributes, labels.gaps, strict=False))
-            if task.compare == "values"
-            else {}
-        )
-        asked = asked if isinstance(asked, list | tuple) else [asked]
-        questions = [
-            q if isinstance(q, Question) else Question(str(q), gap=gaps.get(str(q), 0.0))
-            for q in asked
-        ]
+        questions = _questions(task, labels)
         check_count("the number of questions", len(questions), most=MAX_QUESTIONS)
         needed = len(questions) if task.min_decided is None else task.min_decided
         check_count("min_decided", needed, most=len(questions))
@@ -104,12 +95,12 @@ class PairDealer:
             pairs = np.column_stack([rng.choice(own, tries), rng.choice(others, tries)])
             if self._split.name == "mixed":
                 pairs = rng.permuted(pairs, axis=1)
-            _, decided = self._judge(pairs)
+            _, decided = self.judge(pairs)
             allowed = (pairs[:, 0] != pairs[:, 1]) & (decided.sum(axis=1) >= self._needed)
             kept.append(pairs[allowed][:count])
             count -= len(kept[-1])
         pairs = np.concatenate(kept)
-        return Rounds(pairs, self._world.perspectives(rng, pairs, self._split), *self._judge(pairs))
+        return Rounds(pairs, self._world.perspectives(rng, pairs, self._split), *self.judge(pairs))
 
     def chance(self) -> float:
         # Along each question's axis, a constant answer is right on its own outcome and on ties.
@@ -118,7 +109,7 @@ class PairDealer:
             right = right.take([0, 1], axis) + right.take([2], axis)
         return float(right.max() / self._outcomes.sum())
 
-    def _judge(self, pairs: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    def judge(self, pairs: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
         """The answers, and which questions are decided."""
         lead = self._amounts[0].take(pairs[:, 0], 0) - self._amounts[1].take(pairs[:, 1], 0)
         return (lead > self._gaps).astype(np.int64), np.abs(lead) > self._gaps
@@ -134,7 +125,7 @@ class PairDealer:
         weights -= (pairs[:, 0] == pairs[:, 1]) * np.repeat(own_counts, len(others))
         if self._split.name == "mixed":
             pairs, weights = np.vstack([pairs, pairs[:, ::-1]]), np.tile(weights, 2)
-        answers, decided = self._judge(pairs)
+        answers, decided = self.judge(pairs)
         dealt = weights * (decided.sum(axis=1) >= self._needed)
         if not dealt.any():
             raise ValueError(
@@ -153,6 +144,17 @@ class PairDealer:
         _, first, counts = np.unique(rows, axis=0, return_index=True, return_counts=True)
         sample = np.random.default_rng(0).permutation(len(first))[:CENSUS_SIZE]
         return pool[first[sample]], counts[sample]
+
+
+def _questions(task: Comparison, labels: Labels) -> list[Question]:
+    asked: Any = labels.attributes if task.questions is None else task.questions
+    gaps = dict(
+        zip(labels.attributes, labels.gaps if task.compare == "values" else (), strict=False)
+    )
+    return [
+        each if isinstance(each, Question) else Question(str(each), gap=gaps.get(str(each), 0.0))
+        for each in (asked if isinstance(asked, list | tuple) else [asked])
+    ]
 
 
 def _amounts(questions: list[Question], labels: Labels, compare: str) -> NDArray[np.float64]:

@@ -51,10 +51,10 @@ class DigitGrids(World):
     def __init__(self, labels: Labels, digits: Digits) -> None:
         self.labels = labels
         pools = digits.is_test * CLASSES + digits.classes
-        self._pool_sizes = np.bincount(pools, minlength=2 * CLASSES)
-        if len(self._pool_sizes) > 2 * CLASSES or not self._pool_sizes.all():
+        self.pool_sizes = np.bincount(pools, minlength=2 * CLASSES)
+        if len(self.pool_sizes) > 2 * CLASSES or not self.pool_sizes.all():
             raise ValueError("MNIST's training and test files must each hold the digits 0 to 9.")
-        self._pool_starts = np.cumsum(self._pool_sizes) - self._pool_sizes
+        self._pool_starts = np.cumsum(self.pool_sizes) - self.pool_sizes
         self.images = digits.images[np.argsort(pools, kind="stable")]
         size = labels.bins.sum(axis=1).max()
         features = np.argsort(-labels.bins, axis=1, kind="stable")[:, :size]
@@ -66,7 +66,7 @@ class DigitGrids(World):
     ) -> NDArray[np.int64]:
         features = self._features[referents]
         pools = (split.name != "train") * CLASSES + (features + 5 * split.fold) % CLASSES
-        images = self._pool_starts[pools] + rng.integers(self._pool_sizes[pools])
+        images = self._pool_starts[pools] + rng.integers(self.pool_sizes[pools])
         cells = rng.random((*referents.shape, GRID**2)).argsort()[..., : features.shape[-1]]
         return np.concatenate([np.where(features == NO_DIGIT, NO_DIGIT, images), cells], axis=-1)
 
@@ -85,7 +85,7 @@ class DigitGrids(World):
         return grids.reshape(*batch_shape, *frames.shape, *self.frame_shape)
 
     def contents(self) -> tuple[object, ...]:
-        return self.images, self._pool_sizes
+        return self.images, self.pool_sizes
 
 
 def _compositions(features: int, size: int, most_features: int) -> Labels:

@@ -133,6 +133,15 @@ def test_training_never_sees_the_test_split():
     assert same(*(emcomm_baselines.train("gumbel-il", each, **QUICK) for each in games))
 
 
+def test_agents_are_not_tested_on_a_fold_that_they_trained_on(tmp_path):
+    trained = emcomm_baselines.train("gumbel", grid_game(fold=1), seed=1, **QUICK)
+    save(tmp_path / AGENTS_FILE, "gumbel", trained)
+    for policies in (trained.policies, emcomm_baselines.load(tmp_path)):
+        assert evaluate(grid_game(fold=1), policies, rounds=10).rounds == 10
+        with pytest.raises(ValueError, match="Score them with fold=1"):
+            evaluate(grid_game(), policies)
+
+
 def test_the_kept_agents_are_the_best_candidate_on_training_pairs():
     game = grid_game()
     trained = emcomm_baselines.train("gumbel-il", game, **QUICK | {"epochs": 20})

@@ -4,52 +4,16 @@ import copy
 import pickle
 
 import numpy as np
-import pettingzoo
 import pytest
 from gymnasium.spaces import Box
 from gymnasium.utils.env_checker import data_equivalence
 from pettingzoo import test as pettingzoo_tests
-from samples import cifar, physics101
 
 import emcomm_envs
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:pettingzoo")
 
 RECEIVER = "receiver_0"
-SAMPLE_DATA = {"cifar_attributes": cifar, "cifar_categories": cifar, "physics101": physics101}
-VARIANTS = [
-    ("emcomm/zipf-v0", {"noise": 0.2, "max_len": 4}),
-    ("emcomm/attributes-v0", {"channel": "continuous", "noise": 0.1, "task": "discrimination"}),
-    ("emcomm/ramp-v0", {"senders_per_scene": 3, "ties": True}),
-    ("emcomm/ramp-v0", {"senders_per_scene": 1, "max_len": 1, "vocab_size": 2}),
-    ("emcomm/ramp-v0", {"views": "random", "observation": "trajectory"}),
-    ("emcomm/ramp-v0", {"channel": "drawing", "senders_per_scene": 2}),
-    ("emcomm/greg_onehot-v0", {"channel": "symbols", "sender_sees_context": True}),
-    ("emcomm/greg_onehot-v0", {"channel": "pixels", "features": 6, "composition_size": 3}),
-]
-CASES = [(env_id, {}) for env_id in emcomm_envs.ids()] + VARIANTS
-
-
-@pytest.fixture(scope="module", params=CASES, ids=lambda case: f"{case[0]}{case[1] or ''}")
-def case(request, tmp_path_factory):
-    env_id, options = request.param
-    if sample := SAMPLE_DATA.get(env_id.removeprefix("emcomm/").removesuffix("-v0")):
-        folder = tmp_path_factory.mktemp("data")
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("EMCOMM_CACHE", str(folder))
-            options = sample.options(folder)
-    return env_id, options
-
-
-@pytest.fixture
-def make(case):
-    env_id, options = case
-    return lambda kind="parallel", **more: pettingzoo.make(kind, env_id, **options | more)
-
-
-@pytest.fixture
-def game(make):
-    return make().game
 
 
 def some_actions(env, seed=0):
@@ -222,7 +186,9 @@ def test_the_answer_can_be_withheld_and_the_round_shown(make):
     *_, (_, _, terminations, truncations, infos) = episode(env, some_actions(env))
     assert all(set(info) == {"success"} for info in infos.values())
     assert all(truncations.values()) and not any(terminations.values())
-    assert "says" in env.render() and "reward" in env.render()
+    assert "answer" in env.render() and "reward" in env.render()
+    frame = env.render("rgb_array")
+    assert frame.dtype == np.uint8 and frame.shape[2] == 3 and frame.std() > 0
 
 
 def test_the_wrappers_conform(make, game):

@@ -8,7 +8,6 @@ import gymnasium
 import numpy as np
 import pettingzoo
 import pytest
-from envs.test_conformance import case, game, make  # noqa: F401
 from gymnasium.utils.env_checker import check_env as gymnasium_check
 from pettingzoo.test import render_test
 from stable_baselines3 import PPO
@@ -19,7 +18,6 @@ from torchrl.envs import GymWrapper, PettingZooWrapper, check_env_specs
 
 import emcomm_envs
 
-# ruff: noqa: F811
 pytestmark = pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL")
 
 SIGNAL, RAMP, GREG = "emcomm/signal-v0", "emcomm/ramp-v0", "emcomm/greg_onehot-v0"

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from envs.test_conformance import case, game, make  # noqa: F401
 from samples.games import grid_game
 
 import emcomm_envs
@@ -13,7 +12,6 @@ from emcomm_envs import Comparison, Game, Symbols, World
 from emcomm_envs.catalogue import CHANNELS
 from emcomm_envs.worlds.world import FeatureTable
 
-# ruff: noqa: F811
 RECEIVER = "receiver_0"
 
 
