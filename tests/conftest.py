@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"  # tests open no windows
+os.environ["OMP_NUM_THREADS"] = "1"  # small networks gain nothing from more, and crawl under load
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -1,8 +1,13 @@
+import doctest
+import importlib
+import pkgutil
 import re
 import runpy
 from pathlib import Path
 
 import pytest
+
+from emcomm_envs import metrics
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -20,6 +25,12 @@ def snippets(page):
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(snippets(page)), {})
+
+
+def test_the_examples_in_the_metrics_docstrings_hold():
+    names = [x.name for x in pkgutil.iter_modules(metrics.__path__, f"{metrics.__name__}.")]
+    results = [doctest.testmod(importlib.import_module(name)) for name in names]
+    assert sum(x.attempted for x in results) > 10 and not any(x.failed for x in results)
 
 
 def test_links_lead_somewhere():

@@ -14,7 +14,7 @@ from emcomm_benchmarks.experiments import EXPERIMENTS
 from emcomm_benchmarks.records import committed_record, read_json, values_of, write_json
 from emcomm_benchmarks.runner import make_plan
 
-GAME = ["emcomm/ramp-v0", "--options", "observation=trajectory", "senders_per_scene=1"]
+GAME = ["emcomm/ramp-v0", "--options", "observation=trajectory", "frames=2", "senders_per_scene=1"]
 TRAIN = ["train", "gumbel-il", *GAME, "--settings", "epochs=4", "oracle_epochs=1"]
 COMMITTED = [name for name in EXPERIMENTS if committed_record(name)]
 
