@@ -22,6 +22,10 @@ LABELS = {
     "paper_search_auto_accuracy": "… listening to itself",
     "one_feature_accuracy": "Naming one feature only",
     "topographic_score": "Topographic score",
+    "length_by_type": "Message length, by type",
+    "optimal_length_by_type": "… of the optimal code",
+    "length_by_token": "Message length, by token",
+    "optimal_length_by_token": "… of the optimal code",
     "posdis": "PosDis",
     "posdis_eq2": "PosDis, Eq. 2",
     "best_sender_posdis_eq2": "PosDis, Eq. 2, best sender",
@@ -72,7 +76,7 @@ def notes(record: Record, paper: Mapping[str, PaperValue]) -> list[str]:
         lines.append(f"{seeds} trained in {seconds:.0f} CPU s.")
     if failed := len(record["runs"]) - len(runs):
         lines.append(f"{failed} seed(s) failed and are left out.")
-    if paper and runs:
+    if "test_accuracy" in paper and runs:
         lines.append(verdict(record, paper))
     if any(value.recomputed for value in paper.values()):
         lines.append("* Computed from the authors' stored results.")

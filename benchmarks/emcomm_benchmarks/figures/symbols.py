@@ -1,6 +1,6 @@
-"""The learning curve, and what each position of the first seed's messages says."""
+"""The learning curve, how long messages are, and what each position of the first seed's says."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,19 +8,37 @@ from matplotlib.figure import Figure
 
 from emcomm_benchmarks.experiments import PaperValue
 from emcomm_benchmarks.figures.learning import draw_learning
+from emcomm_benchmarks.figures.lengths import draw_lengths_by_rank, draw_training_lengths
 from emcomm_benchmarks.records import Record, finished_runs
 
 MAX_LABELLED_POSITIONS = 16
 
 
 def draw(figure: Figure, record: Record, paper: Mapping[str, PaperValue]) -> None:
-    figure.set_size_inches(10, 4)
-    curves, matrix = figure.subplots(1, 2, width_ratios=(3, 2))
+    panels = _panels(finished_runs(record)[0])
+    figure.set_size_inches(6 + 4 * len(panels), 4)
+    first_width = 3 if len(panels) == 1 else 2
+    curves, *others = figure.subplots(
+        1, 1 + len(panels), width_ratios=[first_width] + [2] * len(panels)
+    )
     draw_learning(curves, record, paper)
-    _draw_information(matrix, finished_runs(record)[0])
+    for axes, draw_panel in zip(others, panels, strict=True):
+        draw_panel(axes, record)
 
 
-def _draw_information(axes: Axes, run: Record) -> None:
+def _panels(run: Record) -> list[Callable[[Axes, Record], None]]:
+    if "lengths" not in run["language"]:
+        return [_draw_information]
+    wanted = {
+        draw_training_lengths: "mean_length" in run["curve"],
+        draw_lengths_by_rank: True,
+        _draw_information: len(run["language"]["attributes"]) > 1,
+    }
+    return [panel for panel, shown in wanted.items() if shown]
+
+
+def _draw_information(axes: Axes, record: Record) -> None:
+    run = finished_runs(record)[0]
     language = run["language"]
     bits = np.array(language["mutual_information"])
     top = max(bits.max(), 1.0)

@@ -1,5 +1,6 @@
 """Score any policies, and their language if it is made of symbols."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from functools import partial
@@ -14,6 +15,7 @@ from emcomm_envs.evaluation import DEFAULT_ROUNDS, Policy
 EVALUATION: dict[str, Any] = {"split": "test", "rounds": DEFAULT_ROUNDS, "seed": 0}
 LANGUAGE_SAMPLE = 5_000
 LEXICON_ROWS = 125
+LENGTH_RANKS = 1_000
 PERMUTATIONS = 100
 
 
@@ -34,6 +36,8 @@ def score(game: Game, policies: Mapping[str, Policy]) -> dict[str, Any]:
         return {"scores": scores, "nulls": nulls, "language": {}}
 
     messages, bins = language(game, policies)
+    length_scores, by_rank = _lengths(game, game.channel, messages, bins)
+    scores |= length_scores
     sample = np.random.default_rng(0).permutation(len(bins))[:LANGUAGE_SAMPLE]
     messages, bins = messages[sample], bins[sample]
     senders = game.senders_per_scene
@@ -58,7 +62,54 @@ def score(game: Game, policies: Mapping[str, Policy]) -> dict[str, Any]:
             "senders": senders,
             "mutual_information": metrics.mutual_information(messages, bins).round(4).tolist(),
             "lexicon": _lexicon(messages, bins),
+            **by_rank,
         },
+    }
+
+
+def optimal_lengths(meanings: int, channel: Symbols, senders: int = 1) -> list[int]:
+    """The lengths of the shortest different messages, one for each meaning; none if too few exist.
+
+    A length counts the end symbol, and is summed over the senders.
+    """
+    # Counts stop at what is needed, or they would overflow.
+    of_one = [0, 1]
+    while len(of_one) <= channel.max_len:
+        of_one.append(min(meanings, of_one[-1] * (channel.vocab_size - 1)))
+    of_one[-1] *= channel.vocab_size  # the last place need not hold the end symbol
+    of_all = np.ones(1, np.int64)
+    for _ in range(senders):
+        of_all = np.convolve(of_all, of_one).clip(max=meanings)
+    if of_all.sum() < meanings:
+        return []
+    return list(map(int, np.searchsorted(of_all.cumsum(), np.arange(meanings), side="right")))
+
+
+def _lengths(
+    game: Game, channel: Symbols, messages: NDArray[np.int64], bins: NDArray[np.int64]
+) -> tuple[dict[str, float], dict[str, list[Any]]]:
+    """Where messages can end: their mean lengths, and those of the commonest meanings in order.
+
+    By type every meaning counts once, and by token as often as it comes up.
+    """
+    if channel.eos is None:
+        return {}, {}
+    senders, frequencies = game.senders_per_scene, game.world.frequencies
+    symbols = channel.sent(messages.reshape(len(messages), senders, -1)).sum(axis=(1, 2))
+    weights = np.ones(len(bins)) if frequencies is None else frequencies
+    meanings = np.unique(bins, axis=0, return_inverse=True)[1].ravel()
+    totals = np.bincount(meanings, weights)
+    ranked = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
+    learned = np.bincount(meanings, weights * symbols)[ranked] / totals[ranked]
+    optimal = optimal_lengths(len(ranked), channel, senders)
+    scores = {}
+    for kind, shares in (("type", None), ("token", totals[ranked])):
+        scores[f"length_by_{kind}"] = float(np.average(learned, weights=shares))
+        best = float(np.average(optimal, weights=shares)) if optimal else math.nan
+        scores[f"optimal_length_by_{kind}"] = best
+    return scores, {
+        "lengths": learned[:LENGTH_RANKS].round(2).tolist(),
+        "optimal_lengths": optimal[:LENGTH_RANKS],
     }
 
 
