@@ -16,12 +16,12 @@ class LazimpaConfig:
     """The speaker pays for each symbol, and the more so the better it is understood."""
     impatient: bool = True
     """The listener is taught to answer after every symbol, and not only after the last."""
-    length_cost: float = 0.2
+    length_cost: float = 0.1
     length_exponent: float = 45.0
     """A symbol costs ``length_cost * accuracy ** length_exponent``, with the batch's accuracy."""
     entropy_weight: float = 2.0
     """Of the speaker's mean entropy over a message's symbols."""
-    entropy_warmup: int = 1_500
+    entropy_warmup: int = 2_500
     """Steps over which that weight rises from a quarter. At full weight from the start, symbols
     turn to noise before the listener has learned to use them; at none, the end symbol dies out."""
     steps: int = 5_000
@@ -70,7 +70,6 @@ class LazimpaConfig:
 
 
 PAPER_SETTINGS: dict[str, Any] = {
-    "length_cost": 0.1,
     "entropy_warmup": 0,
     "steps": 250_100,
     "batch_size": 512,
