@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from emcomm_baselines.gumbel.answering import Answerers, AnswerShape, Candidates, answers_of
 from emcomm_baselines.networks import Linear, TemporalEncoder, members_of
+from emcomm_baselines.observations import content
 from emcomm_envs import Comparison, Game, Symbols
 from emcomm_envs.adapters.actions import choices_of
 from emcomm_envs.evaluation import Policy
@@ -111,7 +112,7 @@ class Agents(nn.Module):
 @torch.inference_mode()
 def _send(sender: Senders, shape: Shape, observations: Observation) -> NDArray[np.int64]:
     frames = max(shape.view_lengths)
-    views = _content(observations, frames * shape.channels).unflatten(1, (frames, -1))
+    views = content(observations, frames * shape.channels).unflatten(1, (frames, -1))
     symbols = sender(views.transpose(0, 1)[None])[0].argmax(-1)
     return np.reshape(symbols.numpy(), (*np.shape(observations)[:-1], -1))
 
@@ -121,21 +122,10 @@ def _answer(receiver: Answerers, shape: Shape, observations: Observation) -> NDA
     count, size = shape.answers.choices[0], shape.answers.candidate_size
     if size:
         sizes = [shape.heard, count, count * size]
-        heard, real, looks = _content(observations, sum(sizes)).split(sizes, 1)
+        heard, real, looks = content(observations, sum(sizes)).split(sizes, 1)
         logits = receiver(heard, Candidates(real > 0, looks.unflatten(1, (count, size))))
     else:
-        logits = receiver(_content(observations, shape.heard), None)
+        logits = receiver(content(observations, shape.heard), None)
     one_number = len(shape.answers.choices) == 1 and not shape.answers.yes_or_no
     answer_shape = () if one_number else (-1,)
     return np.reshape(answers_of(logits).numpy(), (*np.shape(observations)[:-1], *answer_shape))
-
-
-def _content(observations: Observation, size: int) -> Tensor:
-    """One observation or a batch of them, as a batch without the turn flag."""
-    batch = np.atleast_2d(observations)
-    if batch.shape[1] != 1 + size:
-        raise ValueError(
-            f"This agent takes observations of size {1 + size}, not {batch.shape[1]}. "
-            "Make the game with the options that it was trained with."
-        )
-    return torch.tensor(batch[:, 1:], dtype=torch.float32)

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from emcomm_baselines.gumbel.agents import _content
 from emcomm_baselines.lazimpa.config import LazimpaConfig
 from emcomm_baselines.lazimpa.lstm import State, SymbolLSTM
 from emcomm_baselines.networks import Linear
+from emcomm_baselines.observations import content
 from emcomm_envs import Game, Symbols
 from emcomm_envs.evaluation import Policy
 from emcomm_envs.game import RECEIVER, Observation
@@ -149,7 +149,7 @@ class Agents(nn.Module):
     @torch.inference_mode()
     def _send(self, observations: Observation) -> NDArray[np.int64]:
         shape = self.shape
-        said = self.speaker.speak(_content(observations, shape.features)).T
+        said = self.speaker.speak(content(observations, shape.features)).T
         padded = functional.pad(said, (0, shape.max_len - said.shape[1]), value=shape.eos).numpy()
         sent = Symbols(shape.max_len, shape.vocab_size, shape.eos).sent(padded)
         return np.where(sent, padded, shape.eos).reshape(*np.shape(observations)[:-1], -1)
@@ -157,7 +157,7 @@ class Agents(nn.Module):
     @torch.inference_mode()
     def _answer(self, observations: Observation) -> NDArray[np.int64]:
         shape = self.shape
-        heard = _content(observations, shape.max_len * shape.vocab_size)
+        heard = content(observations, shape.max_len * shape.vocab_size)
         present, symbols = heard.view(len(heard), shape.max_len, -1).max(2)
         lengths = (present > 0).sum(1).clamp(min=1)  # before its turn, it hears nothing
         states = self.listener(symbols.T[: int(lengths.max())])
