@@ -20,7 +20,9 @@ HEAD = """\
 "Chance" is the best receiver that ignores the messages or, for a language metric, its mean on
 shuffled messages. "Reproduced" means within 3 points or one of the paper's standard deviations.
 The CPU times are those of a busy machine; [Performance](performance.md) has the benchmarks.
-The pages of [gumbel-il](methods/gumbel.md) and [curves](methods/curves.md) explain the rows.
+The pages of [gumbel-il](methods/gumbel.md), [curves](methods/curves.md), [ppo](methods/rewards.md)
+and [lazimpa](methods/lazimpa.md) explain the rows. Where a game holds nothing out, as `signal` and
+`zipf` do, "held-out" rounds are fresh rounds of the same referents.
 """
 
 

@@ -7,7 +7,7 @@ from torch import Tensor
 from emcomm_envs.game import Observation
 
 
-def as_batch(observations: Observation, size: int) -> Observation:
+def as_batch(observations: Observation, size: int) -> Tensor:
     """One observation or a batch of them, as a batch."""
     batch = np.atleast_2d(observations)
     if batch.shape[1] != size:
@@ -15,9 +15,9 @@ def as_batch(observations: Observation, size: int) -> Observation:
             f"This agent takes observations of size {size}, not {batch.shape[1]}. "
             "Make the game with the options that it was trained with."
         )
-    return batch
+    return torch.tensor(batch, dtype=torch.float32)
 
 
 def content(observations: Observation, size: int) -> Tensor:
     """The ``size`` numbers after the turn flag, as a batch."""
-    return torch.tensor(as_batch(observations, 1 + size)[:, 1:], dtype=torch.float32)
+    return as_batch(observations, 1 + size)[:, 1:].contiguous()

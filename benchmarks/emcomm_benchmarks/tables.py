@@ -43,9 +43,11 @@ def score_rows(record: Record, paper: Mapping[str, PaperValue]) -> list[list[str
     runs = finished_runs(record)
     for name in dict.fromkeys(name for run in runs for name in run["scores"]):
         ours, nulls = values_of(record, name), values_of(record, name, "nulls")
+        if not ours:  # such as PosDis, in a world with one attribute
+            continue
         spread = statistics.stdev(ours) if len(ours) > 1 else None
-        measured = _figure(name, statistics.mean(ours), spread) if ours else "undefined"
-        if 0 < len(ours) < len(runs):
+        measured = _figure(name, statistics.mean(ours), spread)
+        if len(ours) < len(runs):
             measured += f" (n={len(ours)})"
         null = _figure(name, statistics.mean(nulls)) if nulls else ""
         quoted = ""

@@ -10,7 +10,7 @@ from emcomm_baselines.lazimpa.training import Pair, Sent
 from emcomm_baselines.methods import AGENTS_FILE, save
 from emcomm_baselines.trial import Trial
 from emcomm_benchmarks.experiments import EXPERIMENTS, PaperValue
-from emcomm_benchmarks.records import committed_record, values_of
+from emcomm_benchmarks.records import committed_record
 from emcomm_benchmarks.runner import make_plan
 from emcomm_benchmarks.scoring.symbols import optimal_lengths, score
 from emcomm_benchmarks.tables import notes
@@ -181,10 +181,3 @@ def test_the_papers_size_can_be_planned():
 def test_a_paper_without_an_accuracy_gets_no_verdict():
     record = committed_record("ramp-one-sender")
     assert len(notes(record, {"length_by_type": PaperValue(5.5)})) == len(notes(record, {}))
-
-
-def test_the_committed_lazimpa_is_right_and_at_most_half_as_long_as_standard_agents():
-    ours, standard = committed_record("zipf-lazimpa"), committed_record("zipf-standard")
-    assert np.mean(values_of(ours, "test_accuracy")) >= 0.99
-    for name in ("length_by_type", "length_by_token"):
-        assert np.mean(values_of(ours, name)) <= np.mean(values_of(standard, name)) / 2

@@ -22,7 +22,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL")
 
 SIGNAL, RAMP, GREG = "emcomm/signal-v0", "emcomm/ramp-v0", "emcomm/greg_onehot-v0"
 RECEIVER = "receiver_0"
-TINY_PPO = {"n_steps": 2, "batch_size": 4, "n_epochs": 1, "device": "cpu"}
+TINY_PPO = {"n_steps": 2, "batch_size": 2, "n_epochs": 1, "device": "cpu"}
 
 
 @pytest.fixture(autouse=True)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from emcomm_baselines.networks import mlp
+from emcomm_baselines.observations import as_batch
 from emcomm_baselines.rewards.senses import Senses
 from emcomm_baselines.rewards.shape import RoleShape, Shape
 from emcomm_envs.evaluation import Policy
@@ -58,12 +59,7 @@ class Role(nn.Module):
     @torch.inference_mode()
     def play(self, observations: Observation) -> NDArray[Any]:
         """The likeliest action, for one observation or a batch."""
-        batch = torch.tensor(np.atleast_2d(observations), dtype=torch.float32)
-        if batch.shape[1] != self.shape.observation_size:
-            raise ValueError(
-                f"This agent takes observations of size {self.shape.observation_size}, not "
-                f"{batch.shape[1]}. Make the game with the options that it was trained with."
-            )
+        batch = as_batch(observations, self.shape.observation_size)
         outputs, _ = self(self.senses(batch))
         best = self.logits_by_choice(outputs).argmax(-1) if self.shape.choices else outputs
         return self.actions(best).reshape((*np.shape(observations)[:-1], *self.shape.action_shape))

@@ -25,4 +25,5 @@ EXPERIMENTS = (
         source="LazImpa, read from a figure",
         paper={"length_by_type": PaperValue(5.5)},
     ),
+    Experiment("zipf-lazimpa-long", "emcomm/zipf-v0", "lazimpa", settings={"steps": 12_000}),
 )
