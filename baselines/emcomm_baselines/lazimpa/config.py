@@ -24,7 +24,7 @@ class LazimpaConfig:
     entropy_warmup: int = 2_500
     """Steps over which that weight rises from a quarter. At full weight from the start, symbols
     turn to noise before the listener has learned to use them; at none, the end symbol dies out."""
-    steps: int = 5_000
+    steps: int = 12_000
     batch_size: int = 128
     speaker_hidden: int = 48
     speaker_embedding: int = 10

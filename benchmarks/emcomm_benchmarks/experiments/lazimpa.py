@@ -3,6 +3,7 @@
 from emcomm_baselines.lazimpa.config import PAPER_SETTINGS
 from emcomm_benchmarks.experiments.experiment import Experiment, PaperValue
 
+SHORT_RUN = 5_000
 VARIANTS = {
     "zipf-lazimpa": {},
     "zipf-standard": {"lazy": False, "impatient": False},
@@ -13,7 +14,7 @@ VARIANTS = {
 EXPERIMENTS = (
     # The paper's lengths are for 1,000 inputs, so they do not stand beside these.
     *(
-        Experiment(name, "emcomm/zipf-v0", "lazimpa", settings=settings)
+        Experiment(name, "emcomm/zipf-v0", "lazimpa", settings={"steps": SHORT_RUN, **settings})
         for name, settings in VARIANTS.items()
     ),
     Experiment(
@@ -25,5 +26,5 @@ EXPERIMENTS = (
         source="LazImpa, read from a figure",
         paper={"length_by_type": PaperValue(5.5)},
     ),
-    Experiment("zipf-lazimpa-long", "emcomm/zipf-v0", "lazimpa", settings={"steps": 12_000}),
+    Experiment("zipf-lazimpa-long", "emcomm/zipf-v0", "lazimpa"),
 )
