@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from emcomm_baselines.curves.config import MEMORY, SEARCHES, CurvesConfig
+from emcomm_baselines.curves.config import MEMORY, PIXEL_SEARCHES, SEARCHES, CurvesConfig
 from emcomm_baselines.curves.picture_encoder import PictureEncoder
 from emcomm_baselines.curves.referent_encoders import CellEncoder, GridEncoder, VectorEncoder
 from emcomm_baselines.curves.search import Goal, Hand, find_commands
@@ -80,7 +80,8 @@ class Agent(nn.Module):
     @torch.no_grad()
     def find(self, goal: Goal, search: str, rng: np.random.Generator) -> Tensor:
         embed = self.utterances.prepared(compute_dtype(self.shape.precision, self.memory.device))
-        return find_commands(goal, embed, self.hand, SEARCHES[search], self.memory, rng)
+        searches = PIXEL_SEARCHES if self.hand.sets_pixels else SEARCHES
+        return find_commands(goal, embed, self.hand, searches[search], self.memory, rng)
 
     @torch.no_grad()
     def meanings(self, referents: NDArray[np.float32]) -> Tensor:

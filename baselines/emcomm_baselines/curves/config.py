@@ -24,6 +24,10 @@ SEARCHES = {
     "quick": Search(remembered=32, random=16, keep=2, steps=5, rate=0.04),
     "careful": Search(remembered=32, random=256, keep=8, steps=60, rate=0.04),
 }
+# From remembered pixels, agents meet only a handful of pictures and agree on no others.
+PIXEL_SEARCHES = SEARCHES | dict.fromkeys(
+    ("quick", "careful"), Search(remembered=0, random=1, keep=1, steps=10, rate=0.2)
+)
 MEMORY = max(search.remembered for search in SEARCHES.values())
 
 
