@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -137,5 +138,6 @@ def test_a_committed_record_is_of_todays_experiment_and_data(name, tmp_path, cap
     assert {key: record[key] for key in plan} == plan
     assert main(["reproduce", name, "--report", "--out", str(tmp_path)]) == 0
     accuracies = values_of(record, "test_accuracy")
-    assert f"{100 * sum(accuracies) / len(accuracies):.1f}" in capsys.readouterr().out
+    shown = re.search(r"Held-out accuracy +([\d.]+)", capsys.readouterr().out)[1]
+    assert float(shown) == pytest.approx(100 * sum(accuracies) / len(accuracies), abs=0.051)
     assert (tmp_path / f"{name}.png").exists()
