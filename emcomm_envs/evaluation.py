@@ -1,5 +1,6 @@
 """Score any agents by playing them through the public environment."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +19,7 @@ DEFAULT_ROUNDS = 5_000
 MAX_ROUNDS = 10**9
 MAX_CHUNK_ROUNDS = 1_000
 MAX_CHUNK_BYTES = 64 * 2**20
+LEAK_STANDARD_ERRORS = 4
 
 Policy = Callable[[Observation], ArrayLike]
 """Maps a batch of one seat's observations to a batch of its actions."""
@@ -51,6 +53,19 @@ class Evaluation:
     chance: float
     """The accuracy of the best receiver that ignores the messages."""
     rounds: int
+    shuffled_accuracy: float
+    """The control: the accuracy on the same rounds when each gets the messages of another."""
+
+    @property
+    def leaks(self) -> bool:
+        """Whether the receiver beats chance without its messages, so knows the answer otherwise."""
+        return beats_chance(self.shuffled_accuracy, self.chance, self.rounds)
+
+
+def beats_chance(accuracy: float, chance: float, rounds: int) -> bool:
+    standard_error = math.sqrt(chance * (1 - chance) / rounds)
+    # The last term covers the long tail of a count whose expectation is small.
+    return accuracy > chance + LEAK_STANDARD_ERRORS * standard_error + 2 / rounds
 
 
 def evaluate(
@@ -65,7 +80,8 @@ def evaluate(
     """Play ``rounds`` rounds of a game, given by id with ``options`` or as a :class:`Game`.
 
     A policy gets its own seat's observations on its turn and nothing else. Every seat gets its
-    rows in another order, so the position in a batch carries no message.
+    rows in another order, so the position in a batch carries no message. The receiver answers
+    every round twice, the second time with shuffled messages.
     """
     check_count("rounds", rounds, most=MAX_ROUNDS)
     game = make_game(game, split=split, **options)
@@ -74,21 +90,28 @@ def evaluate(
         policies.check_unseen(game)
     dealing, shuffling = np.random.default_rng(seed).spawn(2)
     chunk = _chunk_size(game)
-    successes = rewards = 0.0
+    successes = controls = rewards = 0.0
     right, asked = np.zeros((2, len(game.dealer.questions)))
     for start in range(0, rounds, chunk):
-        env = BatchedGameEnv(game, min(chunk, rounds - start))
+        size = min(chunk, rounds - start)
+        env = BatchedGameEnv(game, size)
         observations, _ = env.reset(seed=int(dealing.integers(2**63)))
-        while env.agents:
-            actions = {
-                seat: _act(game, seat, policies[seat], observations[seat], shuffling)
-                for seat in env.active_agents
-            }
-            observations, reward, _, _, infos = env.step(actions)
+        said = {
+            seat: _act(game, seat, policies[seat], observations[seat], shuffling.permutation(size))
+            for seat in game.senders
+        }
+        heard, order = env.step(said)[0][RECEIVER], shuffling.permutation(size)
+        answers = _act(game, RECEIVER, policies[RECEIVER], heard, order)
+        _, reward, _, _, infos = env.step({RECEIVER: answers})
         info = infos[RECEIVER]
+        # Rounds are independent, so a shift is a shuffle. Only the messages change, not the order.
+        messages = game.unflatten(RECEIVER, heard)["messages"]
+        messages[:] = np.roll(messages, 1, axis=0)
+        misled = _act(game, RECEIVER, policies[RECEIVER], heard, order)
+        controls += (~info["decided"] | (misled == info["answer"])).reshape(size, -1).all(1).sum()
         successes += info["success"].sum()
         rewards += reward[RECEIVER].sum(dtype=np.float64)
-        right += (info["decided"] & (actions[RECEIVER] == info["answer"])).sum(axis=0)
+        right += (info["decided"] & (answers == info["answer"])).sum(axis=0)
         asked += info["decided"].sum(axis=0)
     shares = np.divide(right, asked, out=np.full_like(right, np.nan), where=asked > 0)
     return Evaluation(
@@ -97,6 +120,7 @@ def evaluate(
         question_accuracy=dict(zip(game.dealer.questions, shares.tolist(), strict=True)),
         chance=game.dealer.chance(),
         rounds=rounds,
+        shuffled_accuracy=float(controls / rounds),
     )
 
 
@@ -120,7 +144,10 @@ def language(
         rounds = game.deal(rng, len(referents))
         rounds.perspectives[:, 0] = game.perspectives(rng, referents)
         observed = zip(seats, game.observe_senders(rounds).swapaxes(0, 1), strict=False)
-        said = [_act(game, seat, policies[seat], seen, rng) for seat, seen in observed]
+        said = [
+            _act(game, seat, policies[seat], seen, rng.permutation(len(seen)))
+            for seat, seen in observed
+        ]
         if isinstance(channel, Symbols) and channel.eos is not None:
             said = [np.where(channel.sent(each), each, channel.eos) for each in said]
         messages.append(np.hstack(said))
@@ -128,16 +155,15 @@ def language(
 
 
 def _act(
-    game: Game, seat: str, policy: Policy, observations: Observation, rng: np.random.Generator
+    game: Game, seat: str, policy: Policy, observations: Observation, order: NDArray[np.int64]
 ) -> NDArray[Any]:
-    order = rng.permutation(len(observations))
     checker = ActionChecker(game.action_space(seat), order.shape)
     return checker.check(seat, policy(observations[order]))[np.argsort(order)]
 
 
 def _chunk_size(game: Game) -> int:
     round_bytes = 4 * sum(game.observation_sizes.values())
-    return max(1, min(MAX_CHUNK_ROUNDS, MAX_CHUNK_BYTES // round_bytes))
+    return max(2, min(MAX_CHUNK_ROUNDS, MAX_CHUNK_BYTES // round_bytes))
 
 
 def _check_seats(policies: Mapping[str, Policy], seats: list[str]) -> None:

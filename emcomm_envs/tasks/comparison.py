@@ -49,7 +49,8 @@ class Comparison:
     """Each question is answered with 1 if A is the greater, and with 0 if B is."""
 
     questions: Sequence[Question | str] | None = None
-    """By default, one for each attribute. A name stands for the question about it."""
+    """By default, one for each attribute. A question may be given by its name, such as
+    ``"mass"``, ``"elasticity>friction"`` or ``"elasticity+friction"``."""
     ties: bool = False
     """Deal any two referents, not only pairs that decide the questions."""
     min_decided: int | None = None
@@ -151,8 +152,15 @@ def _questions(task: Comparison, labels: Labels) -> list[Question]:
     gaps = dict(
         zip(labels.attributes, labels.gaps if task.compare == "values" else (), strict=False)
     )
+
+    def named(name: str) -> Question:
+        if name in labels.attributes:
+            return Question(name, gap=gaps.get(name, 0.0))
+        a, _, b = name.partition(">")
+        return Question(a.split("+"), (b or a).split("+"))
+
     return [
-        each if isinstance(each, Question) else Question(str(each), gap=gaps.get(str(each), 0.0))
+        each if isinstance(each, Question) else named(str(each))
         for each in (asked if isinstance(asked, list | tuple) else [asked])
     ]
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from samples.games import grid_game, perfect_policies
 
-from emcomm_envs import evaluate, language
+from emcomm_envs import evaluate, language, make_game, scripted
 
 
 @pytest.mark.parametrize("split", ["train", "test", "mixed"])
@@ -44,6 +44,29 @@ def test_agents_cannot_pass_notes_by_row():
     result = evaluate(game, cheats | {"receiver_0": lambda _: notes[-2] > notes[-1]})
     assert result.accuracy < result.chance + 0.02
     assert max(map(len, notes)) <= 1_000
+
+
+@pytest.mark.parametrize("name", ["signal", "attributes", "ramp", "greg_onehot"])
+def test_the_control_clears_honest_agents(name):
+    env_id = f"emcomm/{name}-v0"
+    result = evaluate(env_id, scripted(env_id), rounds=1_001)
+    assert result.accuracy == 1 and result.shuffled_accuracy < result.chance + 0.04
+    assert not result.leaks
+
+
+def test_the_control_flags_a_receiver_that_sees_what_the_sender_saw():
+    game, seen = make_game("emcomm/greg_shared-v0", channel="symbols"), set()
+
+    def send(observations):
+        seen.update(view.tobytes() for view in game.unflatten("sender_0", observations)["view"])
+        return np.zeros((len(observations), 2), int)
+
+    def answer(observations):
+        rounds = game.unflatten("receiver_0", observations)["candidates"]
+        return [np.argmax([each.tobytes() in seen for each in shown]) for shown in rounds]
+
+    result = evaluate(game, {"sender_0": send, "receiver_0": answer}, rounds=40)
+    assert result.accuracy == result.shuffled_accuracy == 1 and result.leaks
 
 
 def test_it_defaults_to_the_test_split_and_repeats():
