@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from emcomm_baselines.curves.config import CurvesConfig
 from emcomm_baselines.gumbel.config import GumbelConfig
+from emcomm_baselines.gumbel_plus.config import GumbelPlusConfig
 from emcomm_baselines.lazimpa.config import LazimpaConfig
 from emcomm_baselines.ppo.config import PPOConfig
 from emcomm_baselines.reinforce.config import ReinforceConfig
@@ -60,6 +61,18 @@ METHODS = {
         "gradients",
         GumbelConfig(receivers=1, reset_every=0),
         "emcomm_baselines.gumbel.training",
+    ),
+    "lazimpa-gumbel": Method(
+        "The physics paper's LazImpa: low entropy, and a receiver for each beginning of a message",
+        "gradients",
+        GumbelConfig(receivers=1, reset_every=0, entropy_weight=0.0, laziness=0.01, impatient=True),
+        "emcomm_baselines.gumbel.training",
+    ),
+    "gumbel-il-plus": Method(
+        "Our own recipe for comparisons: small senders and additive receivers, with no pretraining",
+        "gradients",
+        GumbelPlusConfig(),
+        "emcomm_baselines.gumbel_plus.training",
     ),
     "reinforce": Method(
         "Independent policy gradients, from observations and rewards alone",

@@ -103,10 +103,11 @@ def mlp(members: int, *sizes: int) -> nn.Sequential:
 def initialise(network: nn.Module, rng: np.random.Generator) -> None:
     """Torch's default initialisation, from a generator that is the same on every device."""
     for layer in network.modules():
-        if isinstance(layer, Linear):
+        if isinstance(layer, Linear | nn.Conv2d) and layer.weight.requires_grad:
+            fan_in = layer.fan_in if isinstance(layer, Linear) else layer.weight[0].numel()
             for parameter in layer.parameters():
                 uniform = torch.from_numpy(rng.random(parameter.shape, np.float32))
-                parameter.copy_((2 * uniform - 1) / layer.fan_in**0.5)
+                parameter.copy_((2 * uniform - 1) / fan_in**0.5)
 
 
 def members_of(network: Stacked, chosen: slice) -> Stacked:

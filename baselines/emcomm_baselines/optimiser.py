@@ -10,9 +10,12 @@ from torch.optim.adam import adam
 class Adam(nn.Module):
     """Its state is a module's buffers, so it goes into the same checkpoint as the networks."""
 
-    def __init__(self, trained: Iterable[Tensor], rate: float) -> None:
+    decoupled = False
+    """Shrink the weights directly, as AdamW does, and not through their gradients."""
+
+    def __init__(self, trained: Iterable[Tensor], rate: float, weight_decay: float = 0.0) -> None:
         super().__init__()
-        self.trained, self.rate = list(trained), rate
+        self.trained, self.rate, self.weight_decay = list(trained), rate, weight_decay
         for index, parameter in enumerate(self.trained):
             self.register_buffer(f"mean_{index}", torch.zeros_like(parameter))
             self.register_buffer(f"square_{index}", torch.zeros_like(parameter))
@@ -38,7 +41,8 @@ class Adam(nn.Module):
             beta1=0.9,
             beta2=0.999,
             lr=self.rate,
-            weight_decay=0.0,
+            weight_decay=self.weight_decay,
+            decoupled_weight_decay=self.decoupled,
             eps=1e-8,
             maximize=False,
         )
@@ -48,9 +52,14 @@ class ClippedAdam(Adam):
     """With ``per_member``, each member of a stacked network is clipped alone."""
 
     def __init__(
-        self, network: nn.Module, rate: float, max_norm: float, per_member: bool = False
+        self,
+        network: nn.Module,
+        rate: float,
+        max_norm: float,
+        per_member: bool = False,
+        weight_decay: float = 0.0,
     ) -> None:
-        super().__init__(network.parameters(), rate)
+        super().__init__([x for x in network.parameters() if x.requires_grad], rate, weight_decay)
         self.max_norm, self.per_member = max_norm, per_member
 
     def norm(self, gradients: Sequence[Tensor]) -> Tensor:

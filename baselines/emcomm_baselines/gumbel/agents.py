@@ -1,9 +1,10 @@
 """The senders and receivers, and the policies that they play by."""
 
-from collections.abc import Mapping
+import copy
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -12,20 +13,19 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from emcomm_baselines.gumbel.answering import Answerers, AnswerShape, Candidates, answers_of
+from emcomm_baselines.gumbel.config import GumbelConfig
+from emcomm_baselines.gumbel.eyes import EYES
 from emcomm_baselines.networks import Linear, TemporalEncoder, members_of
 from emcomm_baselines.observations import content
-from emcomm_envs import Comparison, Game, Symbols
+from emcomm_envs import Comparison, Continuous, Game
 from emcomm_envs.adapters.actions import choices_of
 from emcomm_envs.evaluation import Policy
 from emcomm_envs.game import RECEIVER, Observation
 
-ENCODER_WIDTHS = (256, 128)
-RECEIVER_WIDTHS = (128, 64)
-
 
 @dataclass(frozen=True)
 class Shape:
-    """All that the networks need to know of a game."""
+    """All that the networks need to know of a game, and their own sizes."""
 
     view_lengths: list[int]
     channels: int
@@ -33,22 +33,29 @@ class Shape:
     vocab_size: int
     scenes: list[str]
     answers: AnswerShape
+    continuous: bool = False
+    """A message is then a single vector of ``vocab_size`` numbers."""
+    encoder_widths: Sequence[int] = GumbelConfig.encoder_widths
+    receiver_widths: Sequence[int] = GumbelConfig.receiver_widths
+    eyes: str | None = None
 
     @classmethod
-    def of(cls, game: Game) -> "Shape":
-        assert isinstance(game.channel, Symbols)
+    def of(cls, game: Game, **sizes: Any) -> Self:
+        *_, max_len, vocab_size = 1, *game.channel.percept_shape
         channels = int(np.prod(game.world.frame_shape))
         return cls(
             view_lengths=[len(view) for view in game.speaker_views],
             channels=channels,
-            max_len=int(game.channel.max_len),
-            vocab_size=int(game.channel.vocab_size),
+            max_len=int(max_len),
+            vocab_size=int(vocab_size),
             scenes=list(game.dealer.scenes),
             answers=AnswerShape(
                 choices=choices_of(game.action_space(RECEIVER)).tolist(),
                 yes_or_no=isinstance(game.task, Comparison),
                 candidate_size=game.world.frames * channels if game.dealer.candidates else 0,
             ),
+            continuous=isinstance(game.channel, Continuous),
+            **sizes,
         )
 
     @property
@@ -67,8 +74,16 @@ class Senders(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.message_shape = (shape.max_len, shape.vocab_size)
-        self.encoder = TemporalEncoder(shape.view_lengths, shape.channels, ENCODER_WIDTHS)
-        self.heads = Linear(shape.speakers, ENCODER_WIDTHS[-1], shape.max_len * shape.vocab_size)
+        widths = shape.encoder_widths
+        self.encoder: nn.Module
+        if shape.eyes:
+            eyes = EYES[shape.eyes]()
+            self.encoder = nn.Sequential(
+                eyes, TemporalEncoder(shape.view_lengths, eyes.size, widths)
+            )
+        else:
+            self.encoder = TemporalEncoder(shape.view_lengths, shape.channels, widths)
+        self.heads = Linear(shape.speakers, widths[-1], shape.max_len * shape.vocab_size)
 
     def forward(self, views: Tensor) -> Tensor:
         logits: Tensor = self.heads(self.encoder(views))
@@ -76,49 +91,66 @@ class Senders(nn.Module):
 
 
 class Agents(nn.Module):
+    shape_type: ClassVar[type[Shape]] = Shape
+
     def __init__(self, shape: Shape, receivers: int = 1) -> None:
         super().__init__()
         self.shape = shape
-        self.senders = Senders(shape)
-        self.receivers = Answerers(receivers, (shape.heard, *RECEIVER_WIDTHS), shape.answers)
+        self.senders, self.receivers = self.networks(receivers)
+
+    def networks(self, receivers: int) -> tuple[nn.Module, nn.Module]:
+        return Senders(self.shape), new_receivers(self.shape, receivers)
 
     @classmethod
-    def restore(cls, shape: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> "Agents":
-        agents = cls(Shape(**{**shape, "answers": AnswerShape(**shape["answers"])}))
+    def restore(cls, shape: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> Self:
+        agents = cls(cls.shape_type(**{**shape, "answers": AnswerShape(**shape["answers"])}))
         agents.load_state_dict(tensors)
-        return agents
-
-    def speak(self, views: Tensor) -> Tensor:
-        """Each speaker's likeliest message, one-hot."""
-        return functional.one_hot(self.senders(views).argmax(-1), self.shape.vocab_size).float()
+        return agents.eval()
 
     def listen(self, messages: Tensor, candidates: Candidates | None) -> Tensor:
         """Every receiver's logits, for messages ``(speakers, scenes, batch, length, symbols)``."""
-        heard = messages.permute(2, 1, 0, 3, 4).reshape(-1, self.shape.heard)
-        logits: Tensor = self.receivers(heard, candidates)
+        logits: Tensor = self.receivers(as_heard(messages), candidates)
         return logits
 
     def policies(self) -> dict[str, Policy]:
         """Greedy play by seat, with the first receiver."""
         policies: dict[str, Policy] = {}
         for speaker in range(self.shape.speakers):
-            sender = members_of(self.senders, slice(speaker, speaker + 1)).cpu()
+            if self.shape.eyes:  # they are not stacked, and serve a single speaker
+                sender = copy.deepcopy(self.senders).eval()
+            else:
+                sender = members_of(self.senders, slice(speaker, speaker + 1))
             for scene in self.shape.scenes:
-                policies[f"{scene}_{speaker}"] = partial(_send, sender, self.shape)
+                policies[f"{scene}_{speaker}"] = partial(_send, sender.cpu(), self.shape)
         receiver = members_of(self.receivers, slice(1)).cpu()
         return policies | {RECEIVER: partial(_answer, receiver, self.shape)}
 
 
+def new_receivers(shape: Shape, count: int) -> Answerers:
+    return Answerers(count, (shape.heard, *shape.receiver_widths), shape.answers)
+
+
+def likeliest(logits: Tensor) -> Tensor:
+    """The one-hot messages that senders play."""
+    return functional.one_hot(logits.argmax(-1), logits.shape[-1]).float()
+
+
+def as_heard(messages: Tensor) -> Tensor:
+    """``(speakers, scenes, batch, length, symbols)`` to a row a round, as the game lays it out."""
+    return messages.permute(2, 1, 0, 3, 4).flatten(1)
+
+
 @torch.inference_mode()
-def _send(sender: Senders, shape: Shape, observations: Observation) -> NDArray[np.int64]:
+def _send(sender: nn.Module, shape: Shape, observations: Observation) -> NDArray[Any]:
     frames = max(shape.view_lengths)
     views = content(observations, frames * shape.channels).unflatten(1, (frames, -1))
-    symbols = sender(views.transpose(0, 1)[None])[0].argmax(-1)
-    return np.reshape(symbols.numpy(), (*np.shape(observations)[:-1], -1))
+    logits = sender(views.transpose(0, 1)[None])[0]
+    messages = logits.tanh() if shape.continuous else logits.argmax(-1)
+    return np.reshape(messages.numpy(), (*np.shape(observations)[:-1], -1))
 
 
 @torch.inference_mode()
-def _answer(receiver: Answerers, shape: Shape, observations: Observation) -> NDArray[np.int64]:
+def _answer(receiver: nn.Module, shape: Shape, observations: Observation) -> NDArray[np.int64]:
     count, size = shape.answers.choices[0], shape.answers.candidate_size
     if size:
         sizes = [shape.heard, count, count * size]

@@ -65,11 +65,14 @@ def answers_of(logits: Tensor) -> Tensor:
     return (logits[..., 0] > 0).long() if logits.shape[-1] == 1 else logits.argmax(-1)
 
 
-def answer_loss(logits: Tensor, answers: Tensor) -> Tensor:
-    """Cross-entropy, summed over the questions and averaged over rounds and members."""
+def answer_loss(logits: Tensor, answers: Tensor, weights: Tensor | None = None) -> Tensor:
+    """Cross-entropy, summed over the questions and averaged over rounds and members.
+
+    Yes-or-no questions may have ``weights``, and probabilities as their answers.
+    """
     targets = answers.expand(logits.shape[:-1])
     if logits.shape[-1] == 1:
-        mean = functional.binary_cross_entropy_with_logits(logits[..., 0], targets.float())
+        mean = functional.binary_cross_entropy_with_logits(logits[..., 0], targets.float(), weights)
     else:
         mean = functional.cross_entropy(logits.flatten(0, 2), targets.flatten())
     return mean * answers.shape[-1]

@@ -1,5 +1,6 @@
-"""The settings of ``gumbel`` and ``gumbel-il``."""
+"""The settings of ``gumbel``, ``gumbel-il`` and ``lazimpa-gumbel``."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from emcomm_envs.checks import check_choice, check_count, check_flag, check_number
@@ -34,11 +35,26 @@ class GumbelConfig:
     """Also train on pairs with tied attributes, whose target is then 0."""
     precision: str = "auto"
     """Of the encoders' products: ``"float32"``, ``"bfloat16"``, or the latter where it is fast."""
+    weight_decay: float = 0.0
+    encoder_widths: Sequence[int] = (256, 128)
+    receiver_widths: Sequence[int] = (128, 64)
+    laziness: float = 0.0
+    """The weight of a penalty on every head's entropy."""
+    impatient: bool = False
+    """Also train against a receiver for each shorter beginning of the messages."""
+    favour_hard_questions: bool = False
+    """Weigh each question by the inverse of an oracle's training accuracy on it."""
+    last_question_from: int = 0
+    """The epoch at which the game's last question joins the loss."""
+    eyes: str | None = None
+    """For a game of RGB frames: a shallow ``"cnn"``, or ``"dinov2-small"`` to be fine-tuned."""
+    encoder_rate: float | None = None
+    """Of the eyes and the encoder, if not ``sender_rate``."""
 
     def __post_init__(self) -> None:
         for name in ("epochs", "select_every"):
             check_count(name, getattr(self, name), most=10**7)
-        for name in ("oracle_epochs", "reset_every", "soft_epochs"):
+        for name in ("oracle_epochs", "reset_every", "soft_epochs", "last_question_from"):
             check_count(name, getattr(self, name), least=0, most=10**7)
         if self.batches_per_epoch is not None:
             check_count("batches_per_epoch", self.batches_per_epoch, most=10**5)
@@ -47,9 +63,22 @@ class GumbelConfig:
         for name in ("sender_rate", "receiver_rate", "start_temperature", "end_temperature"):
             check_number(name, getattr(self, name), positive=True)
         check_number("max_gradient_norm", self.max_gradient_norm, positive=True)
-        check_number("entropy_weight", self.entropy_weight)
-        check_number("entropy_floor", self.entropy_floor)
-        check_flag("train_on_ties", self.train_on_ties)
+        if self.encoder_rate is not None:
+            check_number("encoder_rate", self.encoder_rate, positive=True)
+        for name in ("entropy_weight", "entropy_floor", "weight_decay", "laziness"):
+            check_number(name, getattr(self, name))
+        for name in ("train_on_ties", "impatient", "favour_hard_questions"):
+            check_flag(name, getattr(self, name))
+        for name in ("encoder_widths", "receiver_widths"):
+            widths = getattr(self, name)
+            if not isinstance(widths, list | tuple) or not 1 <= len(widths) <= 16:
+                raise ValueError(f"{name} must list 1 to 16 widths, as [64,32]; got {widths!r}.")
+            for width in widths:
+                check_count(f"each of {name}", width, most=4_096)
+            object.__setattr__(self, name, tuple(widths))  # as a record's JSON gives lists
+        check_choice("eyes", self.eyes, (None, "cnn", "dinov2-small"))
+        if self.eyes and (self.oracle_epochs or self.favour_hard_questions):
+            raise ValueError("The oracle has no eyes, so eyes need oracle_epochs=0.")
         check_choice("precision", self.precision, ("auto", "float32", "bfloat16"))
 
     def temperature(self, epoch: int) -> float:

@@ -1,4 +1,4 @@
-"""A game's training split as tensors. Rounds, answers and scores all come from the game."""
+"""A game's split as tensors. Rounds, answers and scores all come from the game."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -26,20 +26,29 @@ class Batch(NamedTuple):
     """``(speakers, frames, scenes × rounds, channels)``."""
     candidates: Candidates | None
     answers: Tensor
+    decided: Tensor
 
 
 class Lessons:
-    def __init__(self, game: Game, config: GumbelConfig, trial: Trial) -> None:
+    def __init__(
+        self,
+        game: Game,
+        trial: Trial,
+        batch_size: int,
+        batches_per_epoch: int | None = None,
+        train_on_ties: bool = True,
+        precision: str = "float32",
+    ) -> None:
         self.game = self._teaching = game
-        self.device, self.batch_size = torch.device(trial.device), config.batch_size
-        self.dtype = compute_dtype(config.precision, self.device)
+        self.device, self.batch_size = torch.device(trial.device), batch_size
+        self.dtype = compute_dtype(precision, self.device)
         self.scenes = len(game.dealer.scenes)
         fitting = MAX_BATCHES
         if isinstance(game.task, Comparison):
-            fitting = len(game.referents.own) // config.batch_size
-            if config.train_on_ties:
+            fitting = len(game.referents.own) // batch_size
+            if train_on_ties:
                 self._teaching = replace(game, task=replace(game.task, ties=True))
-        self.batches = config.batches_per_epoch or min(max(fitting, 1), MAX_BATCHES)
+        self.batches = batches_per_epoch or min(max(fitting, 1), MAX_BATCHES)
 
         # The check rounds show the same referents many times, and each is encoded only once.
         self._check = game.deal(trial.rng("check"), CHECK_ROUNDS)
@@ -52,15 +61,26 @@ class Lessons:
         for start in range(0, len(dealt.answers), self.batch_size):
             rounds = dealt.rows(slice(start, start + self.batch_size))
             answers = torch.tensor(rounds.answers, device=self.device)
-            yield Batch(self._views(self._spoken_about(rounds)), self._candidates(rounds), answers)
+            decided = torch.tensor(rounds.decided, device=self.device)
+            views = self.views(self._spoken_about(rounds))
+            yield Batch(views, self._candidates(rounds), answers, decided)
+
+    def accuracies(self, answers: NDArray[np.int64]) -> list[float]:
+        """Each receiver's, from what :meth:`check` gave."""
+        return [float(self.game.score(self._check, each)[1].mean()) for each in answers]
+
+    def question_accuracies(self, answers: NDArray[np.int64]) -> NDArray[np.float64]:
+        """The first receiver's, on the rounds that decide each question."""
+        right = (answers[0] == self._check.answers) & self._check.decided
+        return np.asarray(right.sum(0) / self._check.decided.sum(0))
 
     @torch.no_grad()
-    def accuracies(
+    def check(
         self,
         encode: Callable[[Tensor], Tensor],
         answer: Callable[[Tensor, Candidates | None], Tensor],
-    ) -> list[float]:
-        """Each receiver's accuracy on fixed training rounds.
+    ) -> NDArray[np.int64]:
+        """Each receiver's answers to fixed rounds.
 
         ``encode`` maps views to ``(members, referents, ...)``, and ``answer`` maps those, as
         ``(members, scenes, rounds, ...)``, to logits.
@@ -69,7 +89,7 @@ class Lessons:
             parts = np.split(
                 self._distinct, range(ROWS_PER_PASS, len(self._distinct), ROWS_PER_PASS)
             )
-            codes = torch.cat([encode(self._views(part)) for part in parts], 1)
+            codes = torch.cat([encode(self.views(part)) for part in parts], 1)
         passes = [
             slice(start, start + ROWS_PER_PASS) for start in range(0, CHECK_ROUNDS, ROWS_PER_PASS)
         ]
@@ -77,8 +97,12 @@ class Lessons:
             answer(codes[:, self._places[:, rows]], self._candidates(self._check.rows(rows)))
             for rows in passes
         ]
-        answers = answers_of(torch.cat(logits, 1)).cpu().numpy()
-        return [float(self.game.score(self._check, each)[1].mean()) for each in answers]
+        return answers_of(torch.cat(logits, 1)).cpu().numpy()
+
+    @classmethod
+    def configured(cls, game: Game, config: GumbelConfig, trial: Trial) -> "Lessons":
+        settings = (config.batches_per_epoch, config.train_on_ties, config.precision)
+        return cls(game, trial, config.batch_size, *settings)
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, self.dtype == torch.bfloat16)
@@ -86,7 +110,7 @@ class Lessons:
     def _spoken_about(self, rounds: Rounds) -> NDArray[np.int64]:
         return np.concatenate(list(rounds.perspectives.swapaxes(0, 1)[: self.scenes]))
 
-    def _views(self, perspectives: NDArray[np.int64]) -> Tensor:
+    def views(self, perspectives: NDArray[np.int64]) -> Tensor:
         views = torch.from_numpy(self.game.speaker_views_of(perspectives)).flatten(3)
         layout = torch.contiguous_format
         return views.permute(1, 2, 0, 3).to(

@@ -2,9 +2,10 @@
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from emcomm_baselines.gumbel.agents import ENCODER_WIDTHS, Shape
+from emcomm_baselines.gumbel.agents import Shape
 from emcomm_baselines.gumbel.answering import Answerers, Candidates, answer_loss
 from emcomm_baselines.gumbel.config import GumbelConfig
 from emcomm_baselines.gumbel.lessons import Batch, Lessons
@@ -12,6 +13,7 @@ from emcomm_baselines.gumbel.stage import CHECK_EVERY, Stage
 from emcomm_baselines.networks import TemporalEncoder, initialise, members_of
 from emcomm_baselines.optimiser import ClippedAdam
 from emcomm_baselines.trial import Trial
+from emcomm_envs import Game
 
 ORACLE_RATE = 1e-3
 
@@ -22,9 +24,9 @@ class Oracle(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         lengths = shape.view_lengths * len(shape.scenes)
-        self.encoder = TemporalEncoder(lengths, shape.channels, ENCODER_WIDTHS)
+        self.encoder = TemporalEncoder(lengths, shape.channels, shape.encoder_widths)
         hidden = (128,) if shape.speakers == 1 else (256, 128)
-        self.head = Answerers(1, (len(lengths) * ENCODER_WIDTHS[-1], *hidden), shape.answers)
+        self.head = Answerers(1, (len(lengths) * shape.encoder_widths[-1], *hidden), shape.answers)
 
     def answer(self, codes: Tensor, candidates: Candidates | None) -> Tensor:
         """Logits from the encoders' outputs ``(seats, batch, width)``."""
@@ -34,7 +36,7 @@ class Oracle(nn.Module):
 
 class Pretraining(Stage[Oracle]):
     def __init__(self, lessons: Lessons, config: GumbelConfig, trial: Trial) -> None:
-        self.shape = Shape.of(lessons.game)
+        self.shape = Shape.of(lessons.game, encoder_widths=config.encoder_widths)
         oracle = Oracle(self.shape).to(lessons.device)
         initialise(oracle, trial.rng("oracle"))
         super().__init__(oracle, lessons, config.oracle_epochs, select_every=CHECK_EVERY)
@@ -46,15 +48,29 @@ class Pretraining(Stage[Oracle]):
             logits = self.model.answer(self.model.encoder(by_seat), batch.candidates)
         return answer_loss(logits, batch.answers)
 
-    def accuracies(self, model: Oracle) -> list[float]:
-        scenes = self.lessons.scenes
+    def answers(self, model: Oracle, lessons: Lessons) -> NDArray[np.int64]:
+        scenes = lessons.scenes
 
         def answer(codes: Tensor, candidates: Candidates | None) -> Tensor:
             own_scene = [part[:, scene] for scene, part in enumerate(codes.chunk(scenes))]
-            with self.lessons.autocast():
+            with lessons.autocast():
                 return model.answer(torch.cat(own_scene), candidates)
 
-        return self.lessons.accuracies(lambda x: model.encoder(torch.cat([x] * scenes)), answer)
+        return lessons.check(lambda x: model.encoder(torch.cat([x] * scenes)), answer)
 
     def encoders_for_senders(self) -> dict[str, Tensor]:
         return members_of(self.best.encoder, slice(self.shape.speakers)).state_dict()
+
+
+def oracle_accuracies(
+    game: Game, config: GumbelConfig, trial: Trial, split: str
+) -> tuple[float, dict[str, float]]:
+    """Train an oracle alone, and score it on a split: wholly right, and by question."""
+    stage = Pretraining(Lessons.configured(game.on("train"), config, trial), config, trial)
+    stage.fit(Trial(trial.seed, trial.device), 0, config.oracle_epochs)  # with no checkpoint
+    lessons = Lessons.configured(game.on(split), config, trial)
+    answers = stage.answers(stage.best, lessons)
+    by_question = lessons.question_accuracies(answers).tolist()
+    return lessons.accuracies(answers)[0], dict(
+        zip(game.dealer.questions, by_question, strict=True)
+    )

@@ -1,4 +1,4 @@
-"""The differentiable twin of the symbol channel, and the term that keeps it from freezing."""
+"""The differentiable twins of the channels, and the term that keeps symbols from freezing."""
 
 import math
 
@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from emcomm_envs import Symbols
+from emcomm_envs import Continuous, Symbols
 
 
 def gumbel_softmax(
@@ -39,6 +39,20 @@ def transmit(messages: Tensor, channel: Symbols, rng: np.random.Generator | None
         hit = torch.from_numpy(rng.random((*shape, 1)) < channel.noise).to(messages.device)
         messages = torch.where(hit, symbols[rng.integers(channel.vocab_size, size=shape)], messages)
     return messages if channel.eos is None else messages * sent(messages, channel)
+
+
+def transmit_vectors(messages: Tensor, channel: Continuous, rng: np.random.Generator) -> Tensor:
+    if not channel.noise:
+        return messages
+    noise = torch.from_numpy(rng.standard_normal(messages.shape, np.float32)).to(messages.device)
+    return (messages + channel.noise * noise).clamp(-1, 1)
+
+
+def length_cost(messages: Tensor, channel: Symbols) -> Tensor | float:
+    """Of a round, for messages ``(speakers, scenes, batch, length, symbols)``."""
+    if not channel.length_cost:
+        return 0.0
+    return channel.length_cost * sent(messages, channel).sum() / messages.shape[2]
 
 
 def low_entropy(logits: Tensor, floor: float) -> Tensor:

@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from emcomm_baselines.gumbel.lessons import Batch, Lessons
@@ -39,19 +40,32 @@ class Stage(nn.Module, ABC, Generic[Model]):
         """The loss of one batch."""
 
     @abstractmethod
+    def answers(self, model: Model, lessons: Lessons) -> NDArray[np.int64]:
+        """Each receiver's, to the fixed rounds of ``lessons``."""
+
     def accuracies(self, model: Model) -> list[float]:
         """Each receiver's, on the training split."""
+        answers = self.answers(model.eval(), self.lessons)
+        model.train()
+        return self.lessons.accuracies(answers)
+
+    def curve(self) -> dict[str, list[float]]:
+        checked = self.accuracy.isfinite().nonzero()[:, 0]
+        return {"epoch": checked.tolist(), "train_accuracy": self.accuracy[checked].tolist()}
 
     def begin_epoch(self, epoch: int, rng: np.random.Generator) -> None:
         """Called before each epoch's first batch."""
 
+    def step(self, loss: Tensor) -> bool:
+        """Learn from a batch; or not, returning False, if its gradients are not finite."""
+        return descend(loss, [each for each in self.children() if isinstance(each, ClippedAdam)])
+
     def fit(self, trial: Trial, epochs_before: int, epochs_in_all: int) -> None:
-        optimisers = [each for each in self.children() if isinstance(each, ClippedAdam)]
         for epoch in range(int(self.epochs_done), self.epochs):
             rng = trial.rng(type(self).__name__, epoch)
             self.begin_epoch(epoch, rng)
             batches = self.lessons.epoch(rng)
-            taken = sum(descend(self.loss(batch, epoch, rng), optimisers) for batch in batches)
+            taken = sum(self.step(self.loss(batch, epoch, rng)) for batch in batches)
             if not taken:
                 raise FloatingPointError(f"No step of epoch {epoch} had finite gradients.")
             self.skipped_steps += self.lessons.batches - taken

@@ -1,0 +1,1 @@
+"""``gumbel-il-plus``: our own recipe for comparison games, small and without pretraining."""
