@@ -14,6 +14,7 @@ from emcomm_envs.channels.symbols import Symbols
 from emcomm_envs.checks import check_count
 from emcomm_envs.game import RECEIVER, Game, Observation
 from emcomm_envs.registry import make_game
+from emcomm_envs.tasks.task import Rounds
 
 DEFAULT_ROUNDS = 5_000
 MAX_ROUNDS = 10**9
@@ -89,7 +90,7 @@ def evaluate(
     if isinstance(policies, TrainedPolicies):
         policies.check_unseen(game)
     dealing, shuffling = np.random.default_rng(seed).spawn(2)
-    chunk = _chunk_size(game)
+    chunk = chunk_size(game)
     successes = controls = rewards = 0.0
     right, asked = np.zeros((2, len(game.dealer.questions)))
     for start in range(0, rounds, chunk):
@@ -136,22 +137,31 @@ def language(
     if game.dealer.distractors:
         raise ValueError("With sender_sees_context, a referent has no message of its own.")
     seats = game.senders[: game.senders_per_scene]
-    _check_seats(policies, seats)
     bins, channel = game.world.labels.bins, game.channel
-    rng, chunk = np.random.default_rng(0), _chunk_size(game)
+    rng, chunk = np.random.default_rng(0), chunk_size(game)
     messages = []
     for referents in np.split(np.arange(len(bins)), range(chunk, len(bins), chunk)):
         rounds = game.deal(rng, len(referents))
         rounds.perspectives[:, 0] = game.perspectives(rng, referents)
-        observed = zip(seats, game.observe_senders(rounds).swapaxes(0, 1), strict=False)
-        said = [
-            _act(game, seat, policies[seat], seen, rng.permutation(len(seen)))
-            for seat, seen in observed
-        ]
+        said = messages_in(rounds, game, policies, rng, seats)
         if isinstance(channel, Symbols) and channel.eos is not None:
-            said = [np.where(channel.sent(each), each, channel.eos) for each in said]
-        messages.append(np.hstack(said))
+            said = np.where(channel.sent(said), said, channel.eos)
+        messages.append(said.reshape(len(said), -1))
     return np.vstack(messages), bins.copy()
+
+
+def messages_in(
+    rounds: Rounds,
+    game: Game,
+    policies: Mapping[str, Policy],
+    rng: np.random.Generator,
+    seats: list[str],
+) -> NDArray[Any]:
+    """What ``seats``, the game's first senders, say: ``(rounds, seats, length)``."""
+    _check_seats(policies, seats)
+    observed = zip(seats, game.observe_senders(rounds).swapaxes(0, 1), strict=False)
+    said = [_act(game, x, policies[x], seen, rng.permutation(len(seen))) for x, seen in observed]
+    return np.stack(said, axis=1).astype(game.channel.action_space().dtype)
 
 
 def _act(
@@ -161,7 +171,8 @@ def _act(
     return checker.check(seat, policy(observations[order]))[np.argsort(order)]
 
 
-def _chunk_size(game: Game) -> int:
+def chunk_size(game: Game) -> int:
+    """How many rounds to observe at once."""
     round_bytes = 4 * sum(game.observation_sizes.values())
     return max(2, min(MAX_CHUNK_ROUNDS, MAX_CHUNK_BYTES // round_bytes))
 

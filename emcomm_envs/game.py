@@ -68,6 +68,11 @@ class Game:
         """The same game on another split."""
         return replace(self, split=split)
 
+    @property
+    def rules(self) -> tuple[object, ...]:
+        """Equal for two games that are the same but for their split."""
+        return self.task, self.channel, self.speaker_views, self.fold, self.world.checksum
+
     # Spaces
 
     def layout(self, seat: str) -> dict[str, tuple[int, ...]]:

@@ -42,6 +42,6 @@ def test_links_lead_somewhere():
     assert links and [link for link in links if not link.exists()] == []
 
 
-def test_the_results_page_is_fresh():
-    script = runpy.run_path(str(ROOT / "scripts" / "results_page.py"))
-    assert script["PAGE"].read_text("utf-8") == script["page"](), "run scripts/results_page.py"
+def test_the_results_pages_are_fresh():
+    for path, text in runpy.run_path(str(ROOT / "scripts" / "results_page.py"))["pages"]().items():
+        assert path.read_text("utf-8") == text, "run scripts/results_page.py"

@@ -151,8 +151,14 @@ def load(run_folder: str | Path, seed: int | None = None) -> dict[str, Policy]:
 
     A name in ``SHIPPED_AGENTS`` gives those agents, unless there is a folder of that name.
     """
+    return load_pairings(run_folder, seed)[0]
+
+
+def load_pairings(run_folder: str | Path, seed: int | None = None) -> list[dict[str, Policy]]:
+    """The same, once for each way in which the agents are seated. Only a population has several."""
     agents, header = _read(run_folder, seed)
-    return TrainedPolicies(agents.policies(), *header["trained_on"])
+    pairings = agents.pairings() if hasattr(agents, "pairings") else [agents.policies()]
+    return [TrainedPolicies(policies, *header["trained_on"]) for policies in pairings]
 
 
 def load_agents(run_folder: str | Path, seed: int | None = None) -> Any:

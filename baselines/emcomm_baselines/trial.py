@@ -18,14 +18,16 @@ from emcomm_envs.devices import check_device
 from emcomm_envs.digests import digest
 from emcomm_envs.evaluation import Policy, TrainedPolicies
 
+Curve = dict[str, list[float]]
+"""Columns of equal length; the first counts epochs or rounds."""
+
 
 @dataclass(frozen=True)
 class Trained:
     agents: Any
     """A torch module with a ``shape``, from which it can be rebuilt, and ``policies()``."""
     rounds: int
-    curve: dict[str, list[float]]
-    """Columns of equal length; the first counts epochs or rounds."""
+    curve: Curve
     notes: dict[str, float] = field(default_factory=dict)
     """Facts about the training that belong in its record."""
     trained_on: tuple[str, int] = ("", 0)
@@ -49,12 +51,15 @@ class Trial:
     checkpoint: Path | None = None
     checkpoint_seconds: float = 30.0
     on_progress: Callable[[float], None] = lambda _share: None
+    on_curve: Callable[[str, Curve], None] | None = None
+    """Given the stage's name and its curve so far, about a hundred times in a training."""
     cpu_seconds: float = field(default=0.0, init=False)
     """The cost of the finished training, including the part before a resume."""
 
     def __post_init__(self) -> None:
         check_count("seed", self.seed, least=0)
         check_device(self.device)
+        self._percent = 0
 
     def rng(self, *name: str | int) -> np.random.Generator:
         return np.random.default_rng([self.seed, int(digest(*name), 16)])
@@ -62,8 +67,7 @@ class Trial:
     @contextmanager
     def running(self, method: str, config: Any, game: Game) -> Iterator[None]:
         """Train on one thread, as sums depend on the thread count in their last bits."""
-        rules = (game.task, game.channel, game.speaker_views, game.fold, game.world.checksum)
-        self._identity = digest(method, config, self.seed, *rules)
+        self._identity = digest(method, config, self.seed, *game.rules)
         self._cpu_start, self._saved_at = time.process_time(), time.monotonic()
         keep_freed_memory()
         threads = torch.get_num_threads()
@@ -89,7 +93,7 @@ class Trial:
         self._cpu_start -= header["cpu_seconds"]
         return True
 
-    def advance(self, stage: nn.Module, share_done: float) -> None:
+    def advance(self, stage: Any, share_done: float) -> None:
         """Report progress, and write a checkpoint if one is due."""
         if self.checkpoint and time.monotonic() - self._saved_at >= self.checkpoint_seconds:
             header = {
@@ -99,6 +103,9 @@ class Trial:
             }
             save_tensors(self.checkpoint, stage.state_dict(), header)
             self._saved_at = time.monotonic()
+        if self.on_curve and int(100 * share_done) > self._percent:
+            self._percent = int(100 * share_done)
+            self.on_curve(type(stage).__name__, stage.curve())
         self.on_progress(share_done)
 
 

@@ -1,11 +1,14 @@
 """The ``emcomm`` command."""
 
+import errno
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
 
 import tyro
 
+from emcomm_benchmarks.commands.analyze import analyze, export
+from emcomm_benchmarks.commands.benchmark import evaluate, leaderboard, recompute
 from emcomm_benchmarks.commands.dataset import dataset
 from emcomm_benchmarks.commands.listing import list_all
 from emcomm_benchmarks.commands.physics101 import physics101
@@ -18,6 +21,11 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "list": list_all,
     "train": train,
     "reproduce": reproduce,
+    "evaluate": evaluate,
+    "leaderboard": leaderboard,
+    "recompute": recompute,
+    "analyze": analyze,
+    "export": export,
     "study": study,
     "play": play,
     "dataset": dataset,
@@ -36,7 +44,8 @@ def main(args: Sequence[str] | None = None) -> int:
             config=(tyro.conf.FlagCreatePairsOff,),
         )
     except (ValueError, OSError, MissingExtraError) as error:
-        print(f"emcomm: {error}", file=sys.stderr)
+        no_room = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        print(f"emcomm: {error}{f'. {RESUME}' * no_room}", file=sys.stderr)
         return 1
     except (BrokenExecutor, MemoryError):
         print(f"emcomm: a process died or ran out of memory. {RESUME}", file=sys.stderr)

@@ -1,14 +1,13 @@
 """The files of a run, and the rule that one folder never mixes two configurations."""
 
-import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from emcomm_baselines.methods import AGENTS_FILE
+from emcomm_benchmarks.plans import differences
 from emcomm_benchmarks.records import Record, read_json, write_json
-from emcomm_envs.extras import needs_extra
 
 ORIGIN = ("package_version", "hardware")
 """Known for each run, and stated once in the record."""
@@ -34,6 +33,10 @@ class SeedFiles:
     @property
     def progress(self) -> Path:
         return self.folder / "progress"
+
+    @property
+    def tensorboard(self) -> Path:
+        return self.folder / "tensorboard"
 
     def share_done(self) -> float:
         with suppress(FileNotFoundError, ValueError):  # not begun, or caught mid-write
@@ -83,23 +86,12 @@ class RunFolder:
         write_json(self.result, record)
         return record
 
-    @contextmanager
-    def claimed(self, plan: Record, overwrite: bool) -> Iterator[None]:
-        """Hold the folder for ``plan``. What is in it must be from the same plan, or be cleared."""
-        with needs_extra("train"):
-            from filelock import FileLock, Timeout
-
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.path / ".lock", timeout=0).acquire()
-        except Timeout as error:
-            raise ValueError(f"Another process is running in {self.path}.") from error
-        with lock:
-            if overwrite:
-                self._clear()
-            self._check_same(json.loads(json.dumps(plan)))
-            write_json(self.plan, plan)
-            yield
+    def adopt(self, plan: Record, overwrite: bool) -> None:
+        """Make this the folder of ``plan``. What is in it must be of that plan, or be cleared."""
+        if overwrite:
+            self._clear()
+        self._check_same(plan)
+        write_json(self.plan, plan)
 
     def _seeds(self) -> list[SeedFiles]:
         folders = self.path.glob("seed-*")
@@ -115,8 +107,7 @@ class RunFolder:
                 old = read_json(source)
             except ValueError as error:
                 raise ValueError(f"{error} {advice}") from error
-            changed = [key for key in plan if old.get(key) != plan[key] and key != "experiment"]
-            if changed:
+            if changed := differences(old, plan):
                 raise ValueError(f"{source} is of a run with other {', '.join(changed)}. {advice}")
 
     def _clear(self) -> None:
@@ -125,6 +116,7 @@ class RunFolder:
             seed.run.unlink(missing_ok=True)
             seed.agents.unlink(missing_ok=True)
             seed.remove_scratch()
+            shutil.rmtree(seed.tensorboard, ignore_errors=True)
             with suppress(OSError):  # it also holds files of the user's
                 seed.folder.rmdir()
         for path in (self.result, self.figure, self.plan):

@@ -1,95 +1,128 @@
-"""Run the seeds of an experiment side by side, doing only what its folder lacks."""
+"""Run the seeds of experiments side by side, doing only what their folders lack."""
 
-import dataclasses
 import sys
-from collections.abc import Sequence
-from concurrent.futures import wait
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Executor, wait
+from contextlib import ExitStack
+from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 from rich.console import Console
 from rich.progress import Progress
 
-from emcomm_baselines.methods import find_method
+from emcomm_benchmarks.cluster import cluster
 from emcomm_benchmarks.experiments import Experiment
+from emcomm_benchmarks.plans import game_of, make_plan
 from emcomm_benchmarks.records import Record
 from emcomm_benchmarks.run_folder import RunFolder
-from emcomm_benchmarks.scoring.symbols import scored_splits
-from emcomm_envs import make_game
 from emcomm_envs.checks import check_count
 from emcomm_envs.extras import needs_extra
 from emcomm_envs.processes import available_cores, process_pool
 
 with needs_extra("train"):
-    from emcomm_benchmarks.seeds import evaluation_options, run_seed
+    from emcomm_benchmarks.folder_locks import claimed
+    from emcomm_benchmarks.seeds import SeedJob, run_seed
     from emcomm_envs.devices import check_device
 
-POLL_SECONDS = 0.25
+POLL_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Condition:
+    experiment: Experiment
+    seeds: Sequence[int]
+    out: Path
 
 
 def run(
-    experiment: Experiment,
-    seeds: Sequence[int],
-    out: Path,
+    conditions: Sequence[Condition],
     *,
     device: str = "cpu",
     workers: int | None = None,
+    scheduler: str | None = None,
     overwrite: bool = False,
-) -> Record:
-    """Train and score ``seeds``, and write ``out/result.json`` with every seed in ``out``."""
-    workers = available_cores() if workers is None else workers
-    check_count("workers", workers)
-    check_count("the number of seeds", len(seeds))
-    for seed in seeds:
+    tensorboard: bool = False,
+    data_folder: Path = Path(),
+) -> Generator[tuple[Condition, Record], None, None]:
+    """Yield each condition as it ends, with the record of every seed that its folder holds."""
+    check_running(device, workers, scheduler, tensorboard)
+    data_folder = data_folder.expanduser().resolve()
+    plans = [_checked_plan(condition, data_folder) for condition in conditions]
+    with ExitStack() as stack:
+        if scheduler:
+            executor = stack.enter_context(cluster(scheduler))
+        jobs: list[list[SeedJob]] = []
+        for condition, plan in zip(conditions, plans, strict=True):
+            folder = RunFolder(condition.out.expanduser().resolve())
+            claim = stack.enter_context(claimed(folder.path))
+            folder.adopt(plan, overwrite)
+            if done := folder.runs():
+                kept = f"Keeping the {len(done)} seed(s) done in {condition.out}"
+                print(f"{kept}; --overwrite trains anew.", file=sys.stderr)
+            missing = [seed for seed in dict.fromkeys(condition.seeds) if seed not in done]
+            jobs.append(
+                [SeedJob(plan, x, claim, data_folder, device, tensorboard) for x in missing]
+            )
+        if not scheduler:
+            size = min(workers or available_cores(), max(1, sum(map(len, jobs))))
+            executor = stack.enter_context(process_pool(size))
+        for index in _finishing(jobs, executor):
+            folder = RunFolder(conditions[index].out.expanduser())
+            yield conditions[index], folder.write_result(plans[index])
+
+
+def check_running(
+    device: str, workers: int | None, scheduler: str | None, tensorboard: bool
+) -> None:
+    if workers is not None:
+        check_count("workers", workers)
+        if scheduler:
+            raise ValueError("With --scheduler the cluster has the workers; drop --workers.")
+    if not scheduler:  # a cluster's devices need not be this machine's
+        check_device(device)
+    if tensorboard:
+        with needs_extra("tensorboard"):
+            import_module("tensorboard")
+
+
+def _checked_plan(condition: Condition, data_folder: Path) -> Record:
+    check_count("the number of seeds", len(condition.seeds))
+    for seed in condition.seeds:
         check_count("seed", seed, least=0)
-    check_device(device)
-    plan, folder = make_plan(experiment), RunFolder(out)
-    with folder.claimed(plan, overwrite):
-        done = folder.runs()
-        if done:
-            kept = f"Keeping the {len(done)} seed(s) done in {out}; --overwrite trains anew."
-            print(kept, file=sys.stderr)
-        if missing := [seed for seed in dict.fromkeys(seeds) if seed not in done]:
-            _run_seeds(plan, missing, folder, device, workers)
-        return folder.write_result(plan)
-
-
-def make_plan(experiment: Experiment) -> Record:
-    """All that decides an experiment's results. Every mistake in it surfaces here, at once."""
-    if "split" in experiment.options:
-        raise ValueError("split is not an option here: training uses one, and scoring all.")
-    method = find_method(experiment.method)
-    config = method.configured(experiment.settings)
-    game = make_game(experiment.env_id, **experiment.options)
-    method.implementation().check(game, config)
-    for split in scored_splits(game):
-        game.on(split)  # refuses a split that cannot be played
-    plan: Record = {
-        "experiment": experiment.name,
-        "env_id": experiment.env_id,
-        "train_options": experiment.options,
-        "eval_options": experiment.options | evaluation_options(experiment.method),
-        "method": experiment.method,
-        "track": method.track,
-        "config": dataclasses.asdict(config),
-        "data_checksum": game.world.checksum,
-    }
-    if experiment.paper_search_seeds:
-        plan["paper_search_seeds"] = experiment.paper_search_seeds
+    plan = make_plan(condition.experiment, data_folder)
+    if condition.experiment.seeded_options:
+        game_of(plan, max(condition.seeds), data_folder)  # refuses a fold that does not exist
     return plan
 
 
-def _run_seeds(
-    plan: Record, seeds: list[int], folder: RunFolder, device: str, workers: int
-) -> None:
+def _finishing(groups: list[list[SeedJob]], executor: Executor) -> Iterator[int]:
+    """Run all jobs, and yield the index of each group when its last one is done."""
+    yield from (index for index, group in enumerate(groups) if not group)
+    pending = {
+        executor.submit(run_seed, job): (index, job)
+        for index, group in enumerate(groups)
+        for job in group
+    }
+    total, left = len(pending), [len(group) for group in groups]
     console = Console(stderr=True, markup=False, highlight=False)
-    with process_pool(min(workers, len(seeds))) as pool, Progress(console=console) as progress:
-        bar = progress.add_task(f"Training {len(seeds)} seed(s)", total=len(seeds))
-        pending = {pool.submit(run_seed, plan, seed, folder.seed(seed), device) for seed in seeds}
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        bar = progress.add_task(f"Training {total} seed(s)", total=total)
         while pending:
-            done, pending = wait(pending, POLL_SECONDS)
-            for future in done:
-                console.print(_summary(future.result()))
-            progress.update(bar, completed=sum(folder.seed(seed).share_done() for seed in seeds))
+            # A failure goes last, so that what finished beside it is still reported.
+            for future in sorted(
+                wait(pending, POLL_SECONDS).done, key=lambda x: bool(x.exception())
+            ):
+                index, job = pending.pop(future)
+                name = f"{job.plan['experiment']}, " * (len(groups) > 1)
+                console.print(name + _summary(future.result()))
+                left[index] -= 1
+                if not left[index]:
+                    progress.live.stop()  # or the bar would capture what the caller prints
+                    yield index
+                    progress.start()
+            begun = sum(job.files.share_done() for _, job in pending.values())
+            progress.update(bar, completed=total - len(pending) + begun)
 
 
 def _summary(run: Record) -> str:

@@ -1,78 +1,113 @@
 """One seed of an experiment, from training to its saved run. This is what a worker does."""
 
-import math
 import platform
+import threading
 import time
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from pathlib import Path
 
 import torch
 
 import emcomm_baselines
 import emcomm_envs
 from emcomm_baselines.curves import agents as curves_agents
-from emcomm_baselines.curves.config import CurvesConfig
-from emcomm_baselines.methods import find_method, load_agents, save
+from emcomm_baselines.methods import load_agents, save
 from emcomm_baselines.trial import Trial
-from emcomm_benchmarks.records import Record, write_json
-from emcomm_benchmarks.run_folder import SeedFiles
-from emcomm_benchmarks.scoring import drawings, symbols
+from emcomm_benchmarks.analyses import Subject, analyse
+from emcomm_benchmarks.folder_locks import Claim
+from emcomm_benchmarks.plans import game_of
+from emcomm_benchmarks.records import Record, read_json, write_json
+from emcomm_benchmarks.run_folder import RunFolder, SeedFiles
+from emcomm_benchmarks.scoring import drawings, policies
+from emcomm_benchmarks.scoring.protocol import rounded
 from emcomm_envs import Game
+from emcomm_envs.devices import check_device
+
+# CPU time and torch's settings belong to a process, and a cluster's worker may have many threads.
+ONE_AT_A_TIME = threading.Lock()
 
 
-def run_seed(plan: Record, seed: int, files: SeedFiles, device: str) -> Record:
-    torch.set_num_threads(1)
-    files.folder.mkdir(exist_ok=True)
-    game = emcomm_envs.make_game(plan["env_id"], **plan["train_options"])
-    if game.world.checksum != plan["data_checksum"]:
-        raise ValueError("The data changed while the run was going on.")
+@dataclass(frozen=True)
+class SeedJob:
+    plan: Record
+    seed: int
+    claim: Claim
+    data_folder: Path
+    device: str
+    tensorboard: bool
 
-    @lru_cache(maxsize=1)  # writes only when the figure has changed
-    def report(percent: int) -> None:
-        files.progress.write_text(str(percent / 100))
+    @property
+    def files(self) -> SeedFiles:
+        return RunFolder(self.claim.folder).seed(self.seed)
 
-    trial = Trial(
-        seed, device, files.checkpoint, on_progress=lambda share: report(int(100 * share))
-    )
-    run: Record = {"seed": seed}
-    try:
-        trained = emcomm_baselines.train(plan["method"], game, trial, **plan["config"])
-    except FloatingPointError as error:
-        run |= {"status": "failed", "error": str(error)}
-    else:
-        save(files.agents, plan["method"], trained)
-        start = time.process_time()
-        scored = _score(game, files, seed in plan.get("paper_search_seeds", ()))
-        curve = {name: [round(x, 4) for x in column] for name, column in trained.curve.items()}
-        run |= {
-            "status": "finished",
-            "train_rounds": trained.rounds,
-            "train_cpu_seconds": round(trial.cpu_seconds, 2),
-            "eval_cpu_seconds": round(time.process_time() - start, 2),
-            **scored,
-            "curve": curve,
-            "notes": trained.notes,
-        }
-    run |= {"package_version": emcomm_envs.__version__, "hardware": _hardware(device)}
-    write_json(files.run, run)
-    files.remove_scratch()
+
+def run_seed(job: SeedJob) -> Record:
+    files = job.files
+    with ONE_AT_A_TIME, job.claim.working_on(job.seed):
+        if files.run.exists():  # a cluster repeats a task whose worker died before answering
+            return read_json(files.run)
+        check_device(job.device)
+        torch.set_num_threads(1)  # also for scoring
+        files.folder.mkdir(exist_ok=True)
+        run: Record = {"seed": job.seed}
+        try:
+            run |= {"status": "finished", **_train_and_score(job)}
+        except FloatingPointError as error:
+            run |= {"status": "failed", "error": str(error)}
+        run |= {"package_version": emcomm_envs.__version__, "hardware": _hardware(job.device)}
+        write_json(files.run, run)
+        files.remove_scratch()
     return run
 
 
-def evaluation_options(method: str) -> dict[str, Any]:
-    searches = isinstance(find_method(method).config, CurvesConfig)
-    return drawings.EVALUATION if searches else symbols.EVALUATION
+def _train_and_score(job: SeedJob) -> Record:
+    plan, files = job.plan, job.files
+    game = game_of(plan, job.seed, job.data_folder)
+    if plan["method"] is None:
+        start = time.process_time()
+        scores = analyse(Subject(game, {}, job.seed, job.data_folder, job.device), plan["analyses"])
+        nulls = {"test_accuracy": game.on("test").dealer.chance()}
+        seconds = round(time.process_time() - start, 2)
+        return {"train_cpu_seconds": seconds, **rounded({"scores": scores, "nulls": nulls})}
+
+    @lru_cache(maxsize=1)  # acts only when the figure has changed
+    def report(percent: int) -> None:
+        job.claim.check()
+        files.progress.write_text(str(percent / 100))
+
+    trial = Trial(job.seed, job.device, files.checkpoint)
+    trial.on_progress = lambda share: report(int(100 * share))
+    with ExitStack() as stack:
+        if job.tensorboard:
+            from emcomm_benchmarks.tensorboard_log import TensorBoardLog
+
+            log = stack.enter_context(closing(TensorBoardLog(files.tensorboard)))
+            trial.on_curve = log.add_curve
+        trained = emcomm_baselines.train(plan["method"], game, trial, **plan["config"])
+        save(files.agents, plan["method"], trained)
+        start = time.process_time()
+        scored = rounded(_score(game, job))
+        if job.tensorboard:
+            log.add_scores(scored["scores"], trained.rounds)
+    return {
+        "train_rounds": trained.rounds,
+        "train_cpu_seconds": round(trial.cpu_seconds, 2),
+        "eval_cpu_seconds": round(time.process_time() - start, 2),
+        **scored,
+        "curve": {name: [round(x, 4) for x in column] for name, column in trained.curve.items()},
+        "notes": trained.notes,
+    }
 
 
-def _score(game: Game, files: SeedFiles, compare_searches: bool) -> Record:
-    agents = load_agents(files.folder)  # score what a user will load
+def _score(game: Game, job: SeedJob) -> Record:
+    agents = load_agents(job.files.folder)  # score what a user will load
     if isinstance(agents, curves_agents.Agents):
-        scored = drawings.score(game, agents, compare_searches)
-    else:
-        scored = symbols.score(game, agents.policies())
-    for kind in ("scores", "nulls"):
-        values = scored[kind].items()
-        scored[kind] = {name: None if math.isnan(x) else round(x, 6) for name, x in values}
+        return drawings.score(game, agents, job.seed in job.plan.get("paper_search_seeds", ()))
+    subject = Subject(game, agents.policies(), job.seed, job.data_folder, job.device)
+    scored = policies.score(game, [subject.policies])
+    scored["scores"] |= analyse(subject, job.plan.get("analyses", {}))
     return scored
 
 

@@ -8,11 +8,13 @@ from rich.table import Table
 from rich.text import Text
 
 from emcomm_benchmarks.experiments import PaperValue
-from emcomm_benchmarks.records import Record, finished_runs, title_of, values_of
+from emcomm_benchmarks.records import Record, finished_runs, leaks, title_of, values_of
 
 TOLERANCE = 0.03
+SHOWN_AS_PERCENT = ("accuracy", "drop_", "gain_", "share")
 LABELS = {
     "test_accuracy": "Held-out accuracy",
+    "shuffled_accuracy": "… with shuffled messages",
     "mixed_accuracy": "Held-out against training",
     "train_accuracy": "Training accuracy",
     "auto_accuracy": "… listening to itself",
@@ -34,6 +36,13 @@ LABELS = {
     "topsim": "TopSim",
     "topsim_manhattan": "TopSim, Manhattan",
     "entropy": "Entropy, bits",
+    "auc": "AUC",
+    "cross_property_accuracy": "Cross-property accuracy",
+    "drop_without_elasticity_of_a": "… drop without A's elasticity",
+    "drop_without_friction_of_a": "… drop without A's friction",
+    "drop_without_elasticity_of_b": "… drop without B's elasticity",
+    "drop_without_friction_of_b": "… drop without B's friction",
+    "mlp_probe_accuracy": "MLP probe accuracy",
 }
 
 
@@ -46,24 +55,36 @@ def score_rows(record: Record, paper: Mapping[str, PaperValue]) -> list[list[str
         if not ours:  # such as PosDis, in a world with one attribute
             continue
         spread = statistics.stdev(ours) if len(ours) > 1 else None
-        measured = _figure(name, statistics.mean(ours), spread)
+        measured = as_text(name, statistics.mean(ours), spread)
         if len(ours) < len(runs):
             measured += f" (n={len(ours)})"
-        null = _figure(name, statistics.mean(nulls)) if nulls else ""
+        null = as_text(name, statistics.mean(nulls)) if nulls else ""
         quoted = ""
         if value := paper.get(name):
-            quoted = _figure(name, value.mean, value.std) + "*" * value.recomputed
-        label = LABELS.get(name) or f"… on {name.partition('/')[2]}"
-        rows.append([label, measured, null, quoted])
+            quoted = as_text(name, value.mean, value.std) + "*" * value.recomputed
+        rows.append([label_of(name), measured, null, quoted])
     return rows
 
 
+def label_of(score: str) -> str:
+    plain, _, question = score.partition("/")
+    if question:
+        return f"Held-out, {question}"
+    return LABELS.get(score) or plain.replace("_", " ").capitalize()
+
+
 def verdict(record: Record, paper: Mapping[str, PaperValue]) -> str:
-    """Whether held-out accuracy is within 3 points or one of the paper's deviations."""
     theirs = paper["test_accuracy"]
-    gap = statistics.mean(values_of(record, "test_accuracy")) - theirs.mean
-    word = "Reproduced" if abs(gap) <= max(TOLERANCE, theirs.std or 0) else "Differs"
-    return f"{word}: held-out accuracy is {100 * gap:+.1f} points from the paper's."
+    ours = statistics.mean(values_of(record, "test_accuracy"))
+    word = "Reproduced" if reproduces(ours, theirs) else "Differs"
+    return (
+        f"{word}: held-out accuracy is {100 * (ours - theirs.mean):+.1f} points from the paper's."
+    )
+
+
+def reproduces(ours: float, theirs: PaperValue) -> bool:
+    """Within 3 points or one of the paper's deviations, whichever is larger."""
+    return abs(ours - theirs.mean) <= max(TOLERANCE, theirs.std or 0)
 
 
 def columns(paper: Mapping[str, PaperValue]) -> list[str]:
@@ -73,9 +94,12 @@ def columns(paper: Mapping[str, PaperValue]) -> list[str]:
 def notes(record: Record, paper: Mapping[str, PaperValue]) -> list[str]:
     runs, lines = finished_runs(record), []
     if runs:
-        seconds = statistics.mean(run["train_cpu_seconds"] for run in runs)
-        seeds = f"Mean ± s.d. of {len(runs)} seeds, each" if runs[1:] else "A single seed,"
-        lines.append(f"{seeds} trained in {seconds:.0f} CPU s.")
+        seconds = [run["train_cpu_seconds"] for run in runs]
+        cost = "" if None in seconds else f", trained in {statistics.mean(seconds):.0f} CPU s"
+        seeds = f"Mean ± s.d. of {len(runs)} seeds" if runs[1:] else "A single seed"
+        lines.append(f"{seeds}{cost}{' each' if cost and runs[1:] else ''}.")
+    if leaks(record):
+        lines.append("FLAGGED: with shuffled messages, these agents still beat chance.")
     if failed := len(record["runs"]) - len(runs):
         lines.append(f"{failed} seed(s) failed and are left out.")
     if "test_accuracy" in paper and runs:
@@ -95,8 +119,8 @@ def closing_table(record: Record, paper: Mapping[str, PaperValue]) -> Table:
     return table
 
 
-def _figure(name: str, mean: float, spread: float | None = None) -> str:
+def as_text(name: str, mean: float, spread: float | None = None) -> str:
     numbers = [mean] if spread is None else [mean, spread]
-    if "accuracy" in name:
+    if any(word in name for word in SHOWN_AS_PERCENT):
         return " ± ".join(f"{100 * number:.1f}" for number in numbers) + "%"
     return " ± ".join(f"{number:.3f}" for number in numbers)

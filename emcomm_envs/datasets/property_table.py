@@ -1,32 +1,15 @@
 """A CSV file with one row for each clip, as people and spreadsheets save it."""
 
-import csv
-import io
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 from emcomm_envs.checks import check_choice
 from emcomm_envs.datasets.clip_folder import SUFFIXES, ClipFolder, folded
+from emcomm_envs.datasets.csv_rows import SEPARATORS, Row, read_rows, read_text
 from emcomm_envs.datasets.numerals import DECIMAL_MARKS, looks_numeric, parse_number
 
-SEPARATORS = ",;\t|"
-MAX_TABLE_BYTES = 64 * 2**20
-MAX_ROWS = 200_000
-MAX_COLUMNS = 1_000
 ROWS_TO_SURVEY = 1_000
-
-
-@dataclass(frozen=True)
-class Row:
-    number: int
-    """As a spreadsheet shows it: the file's first row is 1, and empty rows count."""
-    cells: list[str]
-
-    def __getitem__(self, column: int) -> str:
-        return self.cells[column] if column < len(self.cells) else ""
 
 
 class PropertyTable:
@@ -35,7 +18,7 @@ class PropertyTable:
 
     def __init__(self, path: Path, folder: ClipFolder, clip_column: str | None = None) -> None:
         self.path, self._folder = path, folder
-        text = self._read_text()
+        text = read_text(path)
         surveys = {mark: self._survey(text, mark) for mark in SEPARATORS}
         self._separator = max(surveys, key=lambda mark: max(map(len, surveys[mark].values())))
         named = surveys[self._separator]
@@ -46,7 +29,9 @@ class PropertyTable:
                 f"{folder.example}. Columns are separated by commas, semicolons, tabs or bars."
             )
         rivals = [column for column in sorted(named) if len(named[column]) == most]
-        self._header, self.rows = self._split_header(self._parse(text, self._separator), rivals[0])
+        self._header, self.rows = self._split_header(
+            read_rows(path, text, self._separator), rivals[0]
+        )
         if clip_column is None and any(named[each] != named[rivals[0]] for each in rivals):
             names = " and ".join(repr(self._header[each]) for each in rivals)
             raise ValueError(f"{path}: {names} both name clips. Choose one with --clip-column.")
@@ -131,32 +116,10 @@ class PropertyTable:
             raise ValueError(f"{self.path} has several columns named {name!r}.")
         return self._header.index(folded(name))
 
-    def _read_text(self) -> str:
-        if self.path.stat().st_size > MAX_TABLE_BYTES:
-            raise ValueError(f"{self.path} is larger than {MAX_TABLE_BYTES >> 20} MiB.")
-        try:
-            return self.path.read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError as error:
-            raise ValueError(f'{self.path} is not UTF-8 text. Save it as "CSV UTF-8".') from error
-
-    def _parse(self, text: str, separator: str, limit: int = MAX_ROWS + 1) -> list[Row]:
-        """The rows that are not empty."""
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        rows = (Row(n, [cell.strip() for cell in cells]) for n, cells in enumerate(reader, 1))
-        try:
-            kept = list(islice((row for row in rows if any(row.cells)), limit))
-        except csv.Error as error:
-            raise ValueError(f"{self.path}, line {reader.line_num}: {error}.") from error
-        if len(kept) > MAX_ROWS or any(len(row.cells) > MAX_COLUMNS for row in kept):
-            raise ValueError(
-                f"{self.path} has more than {MAX_ROWS:,} rows or {MAX_COLUMNS:,} columns."
-            )
-        return kept
-
     def _survey(self, text: str, separator: str) -> dict[int, dict[Path, int]]:
         """For each column, the files that its first rows name, and in which row."""
         named: dict[int, dict[Path, int]] = defaultdict(dict, {0: {}})
-        for row in self._parse(text, separator, ROWS_TO_SURVEY):
+        for row in read_rows(self.path, text, separator, ROWS_TO_SURVEY):
             for column, cell in enumerate(row.cells):
                 if files := self._folder.matches(cell):
                     named[column][files[0]] = row.number

@@ -18,7 +18,7 @@ from emcomm_envs.worlds.world import FeatureTable, World
 
 FOLDS = 20
 LEAST_HELD_OUT = 4
-GAPS = {"mass": 0.5, "volume": 0.0, "restitution": 0.02}
+GAPS = {"mass": 0.5, "residual_mass": 0.5, "volume": 0.0, "restitution": 0.02}
 AUTHORS_ARRAYS = {"dinov2-small": "dinov2_mid_frame"}
 
 Names = NDArray[np.str_]
@@ -39,7 +39,8 @@ def physics101(
         scenario: For a folder: ``"spring"`` (the default), ``"fall"`` or ``"ramp"``.
         backbone: Whose features; by default ``"vjepa2"``, or the only ones in the file.
         properties: Any of ``"mass"`` (the default), ``"volume"`` and, for falls,
-            ``"restitution"``. Clips that lack one of them are left out.
+            ``"restitution"``. Clips that lack one of them are left out. ``"residual_mass"`` is
+            what a linear fit on volume leaves of the mass.
         holdout: ``"objects"`` (the default), for which fold k is the split of the paper's seed k;
             or ``"within_material"``, one object of each material that has several.
     """
@@ -88,10 +89,13 @@ def _world(
 ) -> FeatureTable:
     check_choice("holdout", holdout, HOLDOUTS)
     check_count("the number of properties", len(properties))
+    known = {name: arrays[array].astype(float) for name, array in ARRAYS.items() if array in arrays}
+    if "residual_mass" in properties and {"mass", "volume"} <= known.keys():
+        known["residual_mass"] = _residual(known["mass"], known["volume"])
     for name in properties:
-        check_choice("property", name, [each for each in ARRAYS if ARRAYS[each] in arrays])
+        check_choice("property", name, known)
     objects, features = arrays["object_name"].astype(str), _features(arrays, backbone)
-    columns = {name: arrays[ARRAYS[name]].astype(float) for name in properties}
+    columns = {name: known[name] for name in properties}
     for name, array in (("features", features), *columns.items()):
         if array.shape[:1] != objects.shape:
             raise ValueError(f"{name} has shape {array.shape}; object_name has {objects.shape}.")
@@ -109,6 +113,15 @@ def _world(
     return FeatureTable(labels, features[:, None] if features.ndim == 2 else features)
 
 
+def _residual(mass: NDArray[np.float64], volume: NDArray[np.float64]) -> NDArray[np.float64]:
+    measured = np.isfinite(mass + volume)
+    return np.asarray(mass - np.polyval(np.polyfit(volume[measured], mass[measured], 1), volume))
+
+
+def material_of(object_name: str) -> str:
+    return re.sub(r"_\d+$", "", object_name)
+
+
 def _features(arrays: dict[str, NDArray[Any]], backbone: str | None) -> NDArray[Any]:
     tables = [name for name, array in arrays.items() if array.ndim > 1]
     if backbone is None:
@@ -123,7 +136,7 @@ def _any_objects(names: Names, rng: np.random.RandomState) -> Names:
 
 
 def _one_of_each_material(names: Names, rng: np.random.RandomState) -> Names:
-    materials = np.array([re.sub(r"_\d+$", "", name) for name in names])
+    materials = np.array([material_of(name) for name in names])
     families = [names[materials == material] for material in np.unique(materials)]
     chosen = [rng.choice(family) for family in families if len(family) > 1]
     check_count("the number of materials with several objects", len(chosen), least=2)

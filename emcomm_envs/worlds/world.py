@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ class World(ABC):
     def contents(self) -> tuple[object, ...]:
         """Everything besides the labels that decides what agents see."""
 
-    @property
+    @cached_property
     def checksum(self) -> str:
         labels = self.labels
         optional = [*labels.gaps, *([] if self.frequencies is None else [self.frequencies])]

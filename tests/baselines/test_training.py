@@ -12,6 +12,8 @@ from emcomm_envs import Comparison, Game, Symbols, World, evaluate, make_game
 QUICK = {"epochs": 6, "oracle_epochs": 3, "reset_every": 2, "select_every": 2, "soft_epochs": 1}
 SHORT_RUNS = {
     "gumbel-il": (lambda: grid_game(3, senders_per_scene=2), QUICK),
+    "lazimpa-gumbel": (grid_game, QUICK | {"favour_hard_questions": True}),
+    "gumbel-il-plus": (lambda: grid_game(3, senders_per_scene=2), {"epochs": 5, "reset_every": 2}),
     "curves": (lambda: make_game("emcomm/greg_shared-v0"), {"rounds": 5, "perspectives": 2}),
     "curves-plus": (
         lambda: make_game("emcomm/greg_unshared-v0", channel="pixels"),
@@ -100,6 +102,11 @@ def test_a_seed_repeats_even_when_interrupted_at_every_step(method, tmp_path):
         {"soft_epochs": 6},
         {"train_on_ties": False},
         {"max_gradient_norm": 0.01},
+        {"weight_decay": 0.1},
+        {"laziness": 0.1},
+        {"impatient": True},
+        {"encoder_rate": 1e-5},
+        {"favour_hard_questions": True},
     ],
     ids=str,
 )

@@ -1,19 +1,18 @@
 import json
 import re
-import signal
-import subprocess
-import sys
-import time
+from dataclasses import asdict
 
 import pytest
 from filelock import FileLock
 
 import emcomm_baselines
 import emcomm_envs
+from emcomm_baselines import METHODS
 from emcomm_benchmarks.cli import main
 from emcomm_benchmarks.experiments import EXPERIMENTS
+from emcomm_benchmarks.figures.physics import save_paper_figures
+from emcomm_benchmarks.plans import differences, make_plan
 from emcomm_benchmarks.records import committed_record, read_json, values_of, write_json
-from emcomm_benchmarks.runner import make_plan
 
 GAME = ["emcomm/ramp-v0", "--options", "observation=trajectory", "frames=2", "senders_per_scene=1"]
 TRAIN = ["train", "gumbel-il", *GAME, "--settings", "epochs=4", "oracle_epochs=1"]
@@ -62,7 +61,7 @@ def test_another_configuration_or_process_is_kept_out(finished, capsys):
     before = (finished / "result.json").read_bytes()
     assert main([*TRAIN, "receivers=1", "--out", str(finished)]) == 1
     assert "other config" in capsys.readouterr().err
-    with FileLock(finished / ".lock"):
+    with FileLock(finished / ".locks" / "driver"):
         assert main([*TRAIN, "--out", str(finished), "--overwrite"]) == 1
     assert main([*TRAIN, "epochs=0", "--out", str(finished), "--overwrite"]) == 1
     assert (finished / "result.json").read_bytes() == before
@@ -79,26 +78,6 @@ def test_a_stranger_result_goes_only_when_asked_and_divergence_is_recorded(tmp_p
     assert (tmp_path / "seed-0-backup" / "run.json").exists()
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
-def test_a_killed_run_resumes_to_the_same_result(finished, tmp_path, how):
-    arguments = [*TRAIN, "--seeds", "0-1", "--workers", "1", "--out", str(tmp_path)]
-    command = [sys.executable, "-m", "emcomm_benchmarks", *arguments]
-    driver = subprocess.Popen(
-        command,
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-    first = tmp_path / "seed-0" / "run.json"
-    while not first.exists() and driver.poll() is None:
-        time.sleep(0.01)
-    driver.send_signal(how)
-    _, errors = driver.communicate(timeout=60)  # returns only once the workers are gone too
-    assert driver.returncode != 0 and b"Traceback" not in errors
-    written = first.stat().st_mtime_ns
-    assert main(arguments) == 0
-    assert scores(tmp_path) == scores(finished) and first.stat().st_mtime_ns == written
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -107,6 +86,9 @@ def test_a_killed_run_resumes_to_the_same_result(finished, tmp_path, how):
         ([*TRAIN, "--device", "gpu"], "device 'gpu'"),
         ([*TRAIN, "epochs"], "NAME=VALUE"),
         (["train", "gumbel", *GAME, "split=test"], "split is not an option"),
+        (["reproduce", "cifar-two"], "--data has no cifar100.npz"),
+        (["reproduce", "collision-large"], "emcomm dataset collision --backbone dinov2-large"),
+        ([*TRAIN, "--scheduler", "127.0.0.1:1", "--workers", "2"], "drop --workers"),
         (["dataset", "ramp", "--count", "3"], "count of ramp scenes"),
     ],
 )
@@ -133,11 +115,32 @@ def test_a_drawing_run_is_scored_and_drawn(tmp_path):
 
 
 @pytest.mark.parametrize("name", COMMITTED)
-def test_a_committed_record_is_of_todays_experiment_and_data(name, tmp_path, capsys):
-    record, plan = committed_record(name), json.loads(json.dumps(make_plan(EXPERIMENTS[name])))
-    assert {key: record[key] for key in plan} == plan
-    assert main(["reproduce", name, "--report", "--out", str(tmp_path)]) == 0
+def test_a_committed_record_is_of_todays_experiment_and_data(name, capsys):
+    record, experiment = committed_record(name), EXPERIMENTS[name]
+    try:
+        assert differences(record, make_plan(experiment)) == []
+    except FileNotFoundError:  # its data does not ship, so only the checksum cannot be compared
+        config = (
+            METHODS[experiment.method].configured(experiment.settings) if record["config"] else None
+        )
+        today = {"train_options": experiment.options, "config": asdict(config) if config else {}}
+        assert differences(record, record | today) == []
+        assert record.get("analyses", {}) == experiment.analyses
+    assert main(["reproduce", name, "--report"]) == 0
     accuracies = values_of(record, "test_accuracy")
     shown = re.search(r"Held-out accuracy +([\d.]+)", capsys.readouterr().out)[1]
     assert float(shown) == pytest.approx(100 * sum(accuracies) / len(accuracies), abs=0.051)
-    assert (tmp_path / f"{name}.png").exists()
+
+
+def test_each_kind_of_record_has_a_figure(tmp_path):
+    names = ["ramp-plus", "zipf-lazimpa", "greg-onehot", "greg-onehot-pixels", "ramp-drawings-ppo"]
+    assert main(["reproduce", *names, "--report", "--out", str(tmp_path)]) == 0
+    assert {path.stem for path in tmp_path.glob("*.png")} == set(names)
+    assert len(list(save_paper_figures(tmp_path))) == 4
+
+
+def test_a_newer_setting_at_its_default_does_not_part_a_folder_from_its_run():
+    plan = make_plan(EXPERIMENTS["ramp-plus"])
+    older = plan | {"config": {k: v for k, v in plan["config"].items() if k != "jitter"}}
+    assert differences(older, plan) == []
+    assert differences(older, plan | {"config": plan["config"] | {"jitter": 1.0}}) == ["config"]

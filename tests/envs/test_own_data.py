@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 import emcomm_envs
 from emcomm_benchmarks.cli import main
 from emcomm_envs import World
-from emcomm_envs.datasets import property_table, videos
+from emcomm_envs.datasets import csv_rows, videos
 from emcomm_envs.datasets.backbones import Backbone
 from emcomm_envs.datasets.own_data import read_own_data, world_from_clips
 from emcomm_envs.datasets.videos import VideoClip
@@ -177,8 +177,8 @@ def test_an_unusable_clip_is_named_before_any_extraction(damage):
 @pytest.mark.parametrize(
     ("module", "limit"),
     [
-        (property_table, "MAX_TABLE_BYTES"),
-        (property_table, "MAX_ROWS"),
+        (csv_rows, "MAX_TABLE_BYTES"),
+        (csv_rows, "MAX_ROWS"),
         (videos, "MAX_FILE_BYTES"),
         (videos, "MAX_LENGTH"),
         (videos, "MAX_PIXELS"),

@@ -145,3 +145,8 @@ class Agents(nn.Module):
     ) -> dict[str, Policy]:
         speak = partial(self.members[speaker].speak, search=search)
         return {"sender_0": speak, RECEIVER: self.members[listener].listen}
+
+    def pairings(self, search: str | None = None) -> list[dict[str, Policy]]:
+        """Each agent as the speaker, with the next one listening."""
+        size = len(self.members)
+        return [self.policies(speaker, (speaker + 1) % size, search) for speaker in range(size)]

@@ -126,14 +126,14 @@ class School(nn.Module):
         self.coherence[point] = torch.tensor(distances)
 
     def curve(self) -> dict[str, list[float]]:
-        points = len(self.coherence)
-        success = self.success[: points * self.interval].view(points, -1).mean(1)
+        points = int(self.rounds_done) // self.interval
+        success = self.success[: points * self.interval].view(points, self.interval).mean(1)
         curve = {
             "round": [float(self.interval * (point + 1)) for point in range(points)],
             "train_accuracy": success.tolist(),
         }
         if isinstance(self.game.channel, Drawing):
-            curve |= dict(zip(COHERENCES, self.coherence.T.tolist(), strict=True))
+            curve |= dict(zip(COHERENCES, self.coherence[:points].T.tolist(), strict=True))
         return curve
 
     def _look(

@@ -123,7 +123,7 @@ class Agents(nn.Module):
             for scene in self.shape.scenes:
                 policies[f"{scene}_{speaker}"] = partial(_send, sender.cpu(), self.shape)
         receiver = members_of(self.receivers, slice(1)).cpu()
-        return policies | {RECEIVER: partial(_answer, receiver, self.shape)}
+        return policies | {RECEIVER: partial(receiver_answers, receiver, self.shape)}
 
 
 def new_receivers(shape: Shape, count: int) -> Answerers:
@@ -149,15 +149,22 @@ def _send(sender: nn.Module, shape: Shape, observations: Observation) -> NDArray
     return np.reshape(messages.numpy(), (*np.shape(observations)[:-1], -1))
 
 
-@torch.inference_mode()
-def _answer(receiver: nn.Module, shape: Shape, observations: Observation) -> NDArray[np.int64]:
+def receiver_logits(receiver: nn.Module, shape: Shape, observations: Observation) -> Tensor:
     count, size = shape.answers.choices[0], shape.answers.candidate_size
     if size:
         sizes = [shape.heard, count, count * size]
         heard, real, looks = content(observations, sum(sizes)).split(sizes, 1)
-        logits = receiver(heard, Candidates(real > 0, looks.unflatten(1, (count, size))))
+        logits: Tensor = receiver(heard, Candidates(real > 0, looks.unflatten(1, (count, size))))
     else:
         logits = receiver(content(observations, shape.heard), None)
+    return logits
+
+
+@torch.inference_mode()
+def receiver_answers(
+    receiver: nn.Module, shape: Shape, observations: Observation
+) -> NDArray[np.int64]:
+    logits = receiver_logits(receiver, shape, observations)
     one_number = len(shape.answers.choices) == 1 and not shape.answers.yes_or_no
     answer_shape = () if one_number else (-1,)
     return np.reshape(answers_of(logits).numpy(), (*np.shape(observations)[:-1], *answer_shape))

@@ -40,6 +40,9 @@ class ShallowCNN(nn.Module):
 class TunedDinov2(nn.Module):
     """DINOv2-S's class token, with its last blocks and its final norm left to learn."""
 
+    mean: Tensor
+    std: Tensor
+
     def __init__(self) -> None:
         super().__init__()
         with needs_extra("datasets"):

@@ -9,12 +9,12 @@ from emcomm_envs.checks import check_count, check_flag, check_number
 class GumbelPlusConfig:
     """The defaults were chosen on the ramp's folds 1 to 4."""
 
-    epochs: int = 120
+    epochs: int = 200
     batches_per_epoch: int = 10
     batch_size: int = 64
     components: int = 96
     """How many principal components of its view a sender keeps."""
-    whitening: float = 0.3
+    whitening: float = 0.15
     """From 0, which keeps the components' variances, to 1, which makes them equal."""
     jitter: float = 0.07
     """The deviation of the noise on each component in training. A view's typical length is 4."""
@@ -22,7 +22,7 @@ class GumbelPlusConfig:
     ordered_symbols: bool = False
     """Make each symbol a stretch of one number line, so that neighbours mean alike."""
     receivers: int = 3
-    reset_every: int = 30
+    reset_every: int = 40
     """Replace all receivers after this many epochs; 0 for never."""
     sender_rate: float = 3e-3
     receiver_rate: float = 3e-2

@@ -133,7 +133,7 @@ class Pair(nn.Module):
         return sent.total(chosen), sent.total(entropies) / sent.lengths
 
     def curve(self) -> dict[str, list[float]]:
-        steps, accuracy, length = self.history.double().T
+        steps, accuracy, length = self.history[self.history[:, 0] > 0].double().T
         return {
             "step": steps.cumsum(0).tolist(),
             "train_accuracy": (accuracy / steps).tolist(),

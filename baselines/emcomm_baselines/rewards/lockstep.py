@@ -104,7 +104,7 @@ class Team(nn.Module):
         self.batches_done += 1
 
     def curve(self) -> dict[str, list[float]]:
-        accuracy, batches = self.success.double().T
+        accuracy, batches = self.success[self.success[:, 1] > 0].double().T
         return {
             "round": (batches.cumsum(0) * self.config.batch_size).tolist(),
             "train_accuracy": (accuracy / batches).tolist(),

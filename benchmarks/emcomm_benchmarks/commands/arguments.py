@@ -24,6 +24,10 @@ class Running:
     """Where torch trains, such as cpu or cuda."""
     workers: int | None = None
     """Seeds at a time; by default one for each core."""
+    scheduler: str | None = None
+    """Run on the Dask cluster at this address, and not on this machine's cores."""
+    tensorboard: bool = False
+    """Log each seed's curve and scores in its folder."""
     overwrite: bool = False
     """Discard the run in the output folder, instead of resuming it."""
 

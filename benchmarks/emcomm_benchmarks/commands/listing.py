@@ -7,14 +7,15 @@ from rich import box
 from rich.table import Table
 
 from emcomm_baselines import METHODS
+from emcomm_benchmarks.benchmark.tasks import TASKS
 from emcomm_benchmarks.experiments import EXPERIMENTS
 from emcomm_benchmarks.records import committed_record, finished_runs
 from emcomm_envs.catalogue import CATALOGUE
 
 
 def list_all() -> None:
-    """Show the games, the methods and the papers' experiments."""
-    for header, entries in (("Game", CATALOGUE), ("Method", METHODS)):
+    """Show the games, the methods, the benchmark's tasks and the papers' experiments."""
+    for header, entries in (("Game", CATALOGUE), ("Method", METHODS), ("Benchmark task", TASKS)):
         table = Table(header, "", box=box.SIMPLE_HEAD)
         table.columns[0].no_wrap = True
         for name, entry in entries.items():

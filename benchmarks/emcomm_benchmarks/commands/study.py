@@ -16,6 +16,7 @@ from emcomm_benchmarks.commands.arguments import (
 )
 from emcomm_benchmarks.commands.training import RUNS, run_and_show
 from emcomm_benchmarks.experiments import Experiment
+from emcomm_benchmarks.plans import make_plan
 from emcomm_envs.checks import check_count
 from emcomm_envs.datasets.backbones import load_backbone
 from emcomm_envs.datasets.own_data import read_own_data
@@ -86,7 +87,7 @@ def study(
     path = (out / DATA_FILE).resolve()
     _save(world, path, running.overwrite)
     print(f"Data: {path}")
-    run_and_show(_on_data(experiment, world, str(path)), chosen_seeds, out, running)
+    run_and_show([(_on_data(experiment, world, str(path)), chosen_seeds, out)], running)
 
 
 def _on_data(experiment: Experiment, world: FeatureTable, data: Any) -> Experiment:
@@ -100,12 +101,9 @@ def _on_data(experiment: Experiment, world: FeatureTable, data: Any) -> Experime
 def _rehearse(experiment: Experiment, running: Running) -> None:
     """Raise now what training would raise after the extraction."""
     with needs_extra("train"):
-        from emcomm_benchmarks.runner import make_plan
-        from emcomm_envs.devices import check_device
+        from emcomm_benchmarks.runner import check_running
 
-    if running.workers is not None:
-        check_count("workers", running.workers)
-    check_device(running.device)
+    check_running(running.device, running.workers, running.scheduler, running.tensorboard)
     make_plan(experiment)
 
 

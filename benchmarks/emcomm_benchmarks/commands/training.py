@@ -1,6 +1,8 @@
 """``emcomm train`` and ``emcomm reproduce``."""
 
+import sys
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 import rich
@@ -14,6 +16,8 @@ from emcomm_benchmarks.commands.arguments import (
 )
 from emcomm_benchmarks.commands.listing import list_experiments
 from emcomm_benchmarks.experiments import EXPERIMENTS, Experiment
+from emcomm_benchmarks.experiments.experiment import NEEDS_GPU
+from emcomm_benchmarks.plans import make_plan
 from emcomm_benchmarks.records import Record, committed_record, finished_runs
 from emcomm_benchmarks.run_folder import RunFolder
 from emcomm_benchmarks.tables import closing_table
@@ -46,59 +50,112 @@ def train(
     name = f"{method}-{env_id.rpartition('/')[2]}"
     changes = parse_assignments(options), parse_assignments(settings)
     experiment = Experiment(name, env_id, method, *changes)
-    run_and_show(experiment, parse_seeds(seeds), out or RUNS / name, running)
+    run_and_show([(experiment, parse_seeds(seeds), out or RUNS / name)], running)
 
 
 def reproduce(
-    experiment: str | None = None,
+    experiments: tuple[str, ...] = (),
     /,
     *,
     running: RunningFlags,
     seeds: tuple[str, ...] = (),
     out: Path | None = None,
+    data: Path = Path(),
     report: bool = False,
 ) -> None:
-    """Retrain an experiment of a paper, and print its numbers beside ours.
+    """Retrain experiments of the papers, and print their numbers beside ours.
 
     Args:
-        experiment: Its name, or "all". Without one, the experiments are listed.
+        experiments: Their names, or "all". Without one, the experiments are listed.
         seeds: Numbers, or ranges such as 0-19; by default as many as the paper ran.
-        out: The run folder; by default runs/EXPERIMENT. For "all", their parent.
+        out: The run folder; by default runs/EXPERIMENT. For several, their parent.
+        data: The folder with the files of data sets that do not ship.
         report: Train nothing, and show the records that ship with the package; with --out,
             also draw their figures.
     """
-    if experiment is None and not report:
+    if not experiments and not report:
         list_experiments()
         return
-    check_choice("experiment", experiment or "all", [*EXPERIMENTS, "all"])
-    for name, chosen in EXPERIMENTS.items():
-        if experiment not in (name, "all", None):
+    for name in experiments:
+        check_choice("experiment", name, [*EXPERIMENTS, "all"])
+    everything = "all" in experiments or not experiments
+    chosen = [
+        EXPERIMENTS[name] for name in dict.fromkeys(EXPERIMENTS if everything else experiments)
+    ]
+    if report:
+        _report(chosen, out, everything)
+        return
+    conditions = []
+    for experiment in chosen:
+        if obstacle := _obstacle(
+            experiment, data, skip_slow=everything and running.device == "cpu"
+        ):
+            if not everything:
+                raise FileNotFoundError(f"{experiment.name}: {obstacle}")
+            print(f"Skipping {experiment.name}: {obstacle}", file=sys.stderr)
             continue
-        if not report:
-            folder = out if out and experiment == name else (out or RUNS) / name
-            run_and_show(chosen, parse_seeds(seeds) or range(chosen.seeds), folder, running)
-        elif record := committed_record(name):
-            rich.print(closing_table(record, chosen.paper))
-            if out:
-                _save_figure(record, chosen, out / f"{name}.png")
-        else:
-            print(f"{name} has no committed record.")
+        folder = out if out and len(chosen) == 1 else (out or RUNS) / experiment.name
+        conditions.append((experiment, parse_seeds(seeds) or range(experiment.seeds), folder))
+    run_and_show(conditions, running, data)
 
 
-def run_and_show(experiment: Experiment, seeds: Sequence[int], out: Path, running: Running) -> None:
+def run_and_show(
+    conditions: Sequence[tuple[Experiment, Sequence[int], Path]],
+    running: Running,
+    data_folder: Path = Path(),
+) -> None:
     with needs_extra("train"):
-        from emcomm_benchmarks.runner import run
+        from emcomm_benchmarks.runner import Condition, run
 
-    folder = RunFolder(out.expanduser())
-    record = run(experiment, seeds, folder.path, **vars(running))
-    if not finished_runs(record):
-        raise ValueError(f"Every seed failed; see {folder.result}.")
-    rich.print(closing_table(record, experiment.paper))
-    print(f"Record: {folder.result}")
-    _save_figure(record, experiment, folder.figure)
+    failed = []
+    sweep = run([Condition(*each) for each in conditions], data_folder=data_folder, **vars(running))
+    with closing(sweep):
+        for condition, record in sweep:
+            folder = RunFolder(condition.out.expanduser())
+            if not finished_runs(record):
+                failed.append(str(folder.result))
+                continue
+            rich.print(closing_table(record, condition.experiment.paper))
+            print(f"Record: {folder.result}")
+            _save_figure(record, condition.experiment, folder.figure)
+    if failed:
+        raise ValueError(f"Every seed failed; see {', '.join(failed)}.")
+
+
+def _obstacle(experiment: Experiment, data: Path, skip_slow: bool) -> str | None:
+    """Why an experiment cannot run here."""
+    if skip_slow and experiment.needs == NEEDS_GPU:
+        return f"it needs {NEEDS_GPU}."
+    for arguments in (experiment.options, *experiment.analyses.values()):
+        if "data" in arguments and not (data.expanduser() / arguments["data"]).exists():
+            return f"--data has no {arguments['data']}. docs/reproducing.md says how to make it."
+    if "observation" not in experiment.options:  # frames are filmed as they are needed
+        try:
+            make_plan(experiment, data)
+        except FileNotFoundError as error:
+            return str(error)
+    return None
+
+
+def _report(experiments: Sequence[Experiment], out: Path | None, everything: bool) -> None:
+    for experiment in experiments:
+        if record := committed_record(experiment.name):
+            rich.print(closing_table(record, experiment.paper))
+            if out:
+                _save_figure(record, experiment, out / f"{experiment.name}.png")
+        else:
+            print(f"{experiment.name} has no committed record.")
+    if out and everything:
+        with needs_extra("train"):
+            from emcomm_benchmarks.figures.physics import save_paper_figures
+
+        for path in save_paper_figures(out):
+            print(f"Figure: {path}")
 
 
 def _save_figure(record: Record, experiment: Experiment, path: Path) -> None:
+    if experiment.method is None:  # no agents, so no curve and no language
+        return
     with needs_extra("train"):
         from emcomm_benchmarks.figures import save_figure
 

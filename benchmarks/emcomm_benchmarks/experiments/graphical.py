@@ -21,6 +21,7 @@ def _main_row(world: str, *values: tuple[float, float]) -> Experiment:
         source="graphical, Tables 1, 5, 6",
         paper={name: PaperValue(*value) for name, value in zip(SUCCESSES, values, strict=True)},
         paper_search_seeds=(0,),
+        on_leaderboard=world != "shared",
     )
 
 
@@ -49,7 +50,14 @@ EXPERIMENTS = (
         name="greg-onehot-paper-search",
         settings={"training_search": "paper", "scoring_search": "paper"},
         paper_search_seeds=(),
+        on_leaderboard=False,
     ),
     Experiment("greg-shared-plus", "emcomm/greg_shared-v0", "curves-plus", seeds=10),
-    Experiment("greg-unshared-plus", "emcomm/greg_unshared-v0", "curves-plus", seeds=10),
+    Experiment(
+        "greg-unshared-plus",
+        "emcomm/greg_unshared-v0",
+        "curves-plus",
+        seeds=10,
+        on_leaderboard=True,
+    ),
 )

@@ -26,5 +26,5 @@ EXPERIMENTS = (
         source="LazImpa, read from a figure",
         paper={"length_by_type": PaperValue(5.5)},
     ),
-    Experiment("zipf-lazimpa-long", "emcomm/zipf-v0", "lazimpa"),
+    Experiment("zipf-lazimpa-long", "emcomm/zipf-v0", "lazimpa", seeds=5, on_leaderboard=True),
 )

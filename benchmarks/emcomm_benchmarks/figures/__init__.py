@@ -1,6 +1,7 @@
 """A record as a figure: how the agents learned, and what their language looks like."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,15 @@ STYLE: Any = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.r
 
 def save_figure(record: Record, paper: Mapping[str, PaperValue], path: Path) -> None:
     kind = symbols if "mutual_information" in finished_runs(record)[0]["language"] else drawings
-    with matplotlib.rc_context(STYLE):
-        figure = Figure(layout="constrained")
+    with figure_at(path) as figure:
         figure.suptitle(title_of(record), wrap=True)
         kind.draw(figure, record, paper)
+
+
+@contextmanager
+def figure_at(path: Path) -> Iterator[Figure]:
+    with matplotlib.rc_context(STYLE):
+        figure = Figure(layout="constrained")
+        yield figure
         with atomic_write(path) as file:
             figure.savefig(file, format="png", dpi=110)

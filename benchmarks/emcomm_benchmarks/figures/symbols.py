@@ -28,16 +28,16 @@ def draw(figure: Figure, record: Record, paper: Mapping[str, PaperValue]) -> Non
 
 def _panels(run: Record) -> list[Callable[[Axes, Record], None]]:
     if "lengths" not in run["language"]:
-        return [_draw_information]
+        return [draw_information]
     wanted = {
         draw_training_lengths: "mean_length" in run["curve"],
         draw_lengths_by_rank: True,
-        _draw_information: len(run["language"]["attributes"]) > 1,
+        draw_information: len(run["language"]["attributes"]) > 1,
     }
     return [panel for panel, shown in wanted.items() if shown]
 
 
-def _draw_information(axes: Axes, record: Record) -> None:
+def draw_information(axes: Axes, record: Record) -> None:
     run = finished_runs(record)[0]
     language = run["language"]
     bits = np.array(language["mutual_information"])

@@ -1,6 +1,5 @@
 """Score a population that speaks in pictures."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
@@ -9,13 +8,12 @@ from numpy.typing import ArrayLike
 
 from emcomm_baselines.curves import analysis
 from emcomm_baselines.curves.agents import Agents
-from emcomm_envs import Discrimination, Drawing, Evaluation, Game, evaluate
+from emcomm_benchmarks.scoring.protocol import play
+from emcomm_envs import Discrimination, Drawing, Evaluation, Game
 from emcomm_envs.digests import digest
 from emcomm_envs.evaluation import Policy
-from emcomm_envs.game import Observation
+from emcomm_envs.game import RECEIVER, Observation
 
-# Every utterance is a search, so far fewer rounds are played than with symbols.
-EVALUATION: dict[str, Any] = {"split": "test", "rounds": 200, "seed": 0}
 TRAINING_ROUNDS = 100
 
 
@@ -25,20 +23,17 @@ def score(game: Game, agents: Agents, compare_searches: bool) -> dict[str, Any]:
         replace(game, task=replace(game.task, sender_sees_context=sees), split="test")
         for sees in (False, True)
     )
-    rounds = EVALUATION["rounds"]
-    scores: dict[str, float] = {}
-    scores["test_accuracy"], scores["auto_accuracy"] = _play(descriptive, agents, rounds)
-    scores["discriminative_accuracy"], scores["discriminative_auto_accuracy"] = _play(
-        discriminative, agents, rounds
-    )
-    nulls = dict.fromkeys(scores, descriptive.dealer.chance())
+    social, auto = _social_and_auto(descriptive, agents)
+    scores = {"test_accuracy": social.accuracy, "auto_accuracy": auto}
+    telling, auto = _social_and_auto(discriminative, agents)
+    scores |= {"discriminative_accuracy": telling.accuracy, "discriminative_auto_accuracy": auto}
+    scores["shuffled_accuracy"] = social.shuffled_accuracy
+    nulls = dict.fromkeys(scores, social.chance)
     if compare_searches:
-        scores["paper_search_accuracy"], scores["paper_search_auto_accuracy"] = _play(
-            descriptive, agents, rounds, search="paper"
-        )
-    training = descriptive.on("train")
-    scores["train_accuracy"], _ = _play(training, agents, TRAINING_ROUNDS)
-    nulls["train_accuracy"] = training.dealer.chance()
+        slow, auto = _social_and_auto(descriptive, agents, search="paper")
+        scores |= {"paper_search_accuracy": slow.accuracy, "paper_search_auto_accuracy": auto}
+    training = play(descriptive, agents.pairings(), "train", TRAINING_ROUNDS)
+    scores["train_accuracy"], nulls["train_accuracy"] = training.accuracy, training.chance
 
     language: dict[str, Any] = {}
     if analysis.has_compositions(game):
@@ -52,20 +47,14 @@ def score(game: Game, agents: Agents, compare_searches: bool) -> dict[str, Any]:
     return {"scores": scores, "nulls": nulls, "language": tables}
 
 
-def _play(
-    game: Game, agents: Agents, rounds: int, search: str | None = None
-) -> tuple[float, float]:
-    """Social and auto success: each agent speaks, to the next one and then to itself."""
-    size = len(agents.members)
-    social: list[Evaluation] = []
-    auto: list[Evaluation] = []
-    for speaker in range(size):
-        speak = _remembering(agents.policies(speaker, search=search)["sender_0"])
-        for listener, results in (((speaker + 1) % size, social), (speaker, auto)):
-            policies = agents.policies(speaker, listener) | {"sender_0": speak}
-            share, seed = math.ceil(rounds / size), EVALUATION["seed"] + speaker
-            results.append(evaluate(game, policies, split=game.split, rounds=share, seed=seed))
-    return float(np.mean([x.accuracy for x in social])), float(np.mean([x.accuracy for x in auto]))
+def _social_and_auto(
+    game: Game, agents: Agents, search: str | None = None
+) -> tuple[Evaluation, float]:
+    """Each agent speaks, to the next one and then to itself."""
+    social = [x | {"sender_0": _remembering(x["sender_0"])} for x in agents.pairings(search)]
+    listeners = zip(social, agents.members, strict=True)
+    auto = [pairing | {RECEIVER: speaker.listen} for pairing, speaker in listeners]
+    return play(game, social, "test"), play(game, auto, "test").accuracy
 
 
 def _remembering(policy: Policy) -> Policy:

@@ -1,46 +1,39 @@
-"""Score any policies, and their language if it is made of symbols."""
+"""Score a language of symbols."""
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from emcomm_envs import Comparison, Game, Symbols, evaluate, language, metrics
-from emcomm_envs.evaluation import DEFAULT_ROUNDS, Policy
+from emcomm_envs import Game, Symbols, metrics
 
-EVALUATION: dict[str, Any] = {"split": "test", "rounds": DEFAULT_ROUNDS, "seed": 0}
 LANGUAGE_SAMPLE = 5_000
 LEXICON_ROWS = 125
 LENGTH_RANKS = 1_000
 PERMUTATIONS = 100
 
 
-def scored_splits(game: Game) -> tuple[str, ...]:
-    return ("test", "mixed", "train") if isinstance(game.task, Comparison) else ("test", "train")
+def score_in_game(
+    game: Game, channel: Symbols, messages: NDArray[np.int64], bins: NDArray[np.int64]
+) -> dict[str, Any]:
+    """Of the message about every referent; with their lengths, where they can end."""
+    scored = score_language(messages, bins, game.world.labels.attributes, game.senders_per_scene)
+    length_scores, by_rank = _lengths(game, channel, messages, bins)
+    scored["scores"] = length_scores | scored["scores"]
+    scored["language"] |= by_rank
+    return scored
 
 
-def score(game: Game, policies: Mapping[str, Policy]) -> dict[str, Any]:
-    scores, nulls = {}, {}
-    for split in scored_splits(game):
-        options: dict[str, Any] = EVALUATION | {"split": split}
-        result = evaluate(game, policies, **options)
-        scores[f"{split}_accuracy"], nulls[f"{split}_accuracy"] = result.accuracy, result.chance
-        if split == "test" and len(result.question_accuracy) > 1:
-            by_question = result.question_accuracy
-            scores |= {f"test_accuracy/{name}": value for name, value in by_question.items()}
-    if not isinstance(game.channel, Symbols):
-        return {"scores": scores, "nulls": nulls, "language": {}}
-
-    messages, bins = language(game, policies)
-    length_scores, by_rank = _lengths(game, game.channel, messages, bins)
-    scores |= length_scores
+def score_language(
+    messages: NDArray[np.int64], bins: NDArray[np.int64], attributes: Sequence[str], senders: int
+) -> dict[str, Any]:
     sample = np.random.default_rng(0).permutation(len(bins))[:LANGUAGE_SAMPLE]
     messages, bins = messages[sample], bins[sample]
-    senders = game.senders_per_scene
+    scores, nulls = {}, {}
     with_null: dict[str, Any] = {
         "posdis": metrics.posdis,
         "posdis_eq2": metrics.posdis_eq2,
@@ -54,17 +47,13 @@ def score(game: Game, policies: Mapping[str, Policy]) -> dict[str, Any]:
     scores["topsim"] = metrics.topsim(messages, bins)
     scores["topsim_manhattan"] = metrics.topsim(messages, bins, meaning_distance="manhattan")
     scores["entropy"] = metrics.entropy(messages)
-    return {
-        "scores": scores,
-        "nulls": nulls,
-        "language": {
-            "attributes": list(game.world.labels.attributes),
-            "senders": senders,
-            "mutual_information": metrics.mutual_information(messages, bins).round(4).tolist(),
-            "lexicon": _lexicon(messages, bins),
-            **by_rank,
-        },
+    table = {
+        "attributes": list(attributes),
+        "senders": senders,
+        "mutual_information": metrics.mutual_information(messages, bins).round(4).tolist(),
+        "lexicon": _lexicon(messages, bins),
     }
+    return {"scores": scores, "nulls": nulls, "language": table}
 
 
 def optimal_lengths(meanings: int, channel: Symbols, senders: int = 1) -> list[int]:

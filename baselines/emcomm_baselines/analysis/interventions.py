@@ -1,0 +1,91 @@
+"""Change who talks to whom, or what gets through, and score the agents again."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from emcomm_envs import Game, Symbols, evaluate
+from emcomm_envs.checks import check_choice
+from emcomm_envs.evaluation import Policy, TrainedPolicies
+from emcomm_envs.game import RECEIVER, Observation
+
+Policies = Mapping[str, Policy]
+
+LEAST_DROP = 0.01
+
+
+def zeroed(game: Game, policies: Policies, mask: ArrayLike) -> Policies:
+    """The same agents, whose receiver hears zeros where ``mask`` is true.
+
+    The mask's axes are the first of the receiver's ``messages``: sender seats, then positions.
+    """
+    silent = np.asarray(mask, bool)
+    shape = game.layout(RECEIVER)["messages"]
+    if not silent.ndim or silent.shape != shape[: silent.ndim]:
+        raise ValueError(f"mask must have the first axes of {shape}; got {silent.shape}.")
+
+    def answer(observations: Observation) -> ArrayLike:
+        heard = np.array(observations, ndmin=2)
+        game.unflatten(RECEIVER, heard)["messages"][:, silent] = 0
+        return policies[RECEIVER](heard.reshape(np.shape(observations)))
+
+    return with_receiver(policies, answer)
+
+
+def zeroing_drops(
+    game: Game, policies: Policies, by: str = "position", **evaluation: Any
+) -> NDArray[np.float64]:
+    """How much each question's accuracy falls when one part of the messages is zeroed.
+
+    Args:
+        by: ``"position"`` zeroes one symbol of one seat, and gives ``(seats, positions,
+            questions)``. ``"speaker"`` zeroes all that a speaker says, in each of its seats, and
+            gives ``(speakers, questions)``.
+        evaluation: For :func:`emcomm_envs.evaluate`, such as ``split`` or ``rounds``.
+    """
+    check_choice("by", by, ("position", "speaker"))
+    seats, speakers = len(game.senders), game.senders_per_scene
+    if by == "speaker":
+        parts: tuple[int, ...] = (speakers,)
+        masks = np.arange(seats) % speakers == np.arange(speakers)[:, None]
+    elif isinstance(game.channel, Symbols):
+        parts = (seats, game.channel.max_len)
+        masks = np.eye(seats * game.channel.max_len, dtype=bool).reshape(-1, *parts)
+    else:
+        raise ValueError('Only messages of symbols have positions; use by="speaker".')
+
+    def by_question(agents: Policies) -> list[float]:
+        return list(evaluate(game, agents, **evaluation).question_accuracy.values())
+
+    damaged = [by_question(zeroed(game, policies, mask)) for mask in masks]
+    return np.reshape(np.subtract(by_question(policies), damaged), (*parts, -1))
+
+
+def selectivity(drops: ArrayLike) -> float:
+    """The share of a part's effect that falls on one question, averaged over the parts.
+
+    Parts whose ``drops`` (from :func:`zeroing_drops`) add up to a point or less are left out, and
+    the result is NaN if that leaves none (the physics paper, Section 4.9).
+
+    >>> selectivity([[0.3, 0.1], [0.0, 0.2], [0.001, 0.001]])
+    0.875
+    """
+    effects = np.abs(drops).reshape(-1, np.shape(drops)[-1])
+    effects = effects[effects.sum(axis=1) > LEAST_DROP]
+    return float(np.mean(effects.max(axis=1) / effects.sum(axis=1))) if len(effects) else np.nan
+
+
+def cross_play(game: Game, teams: Sequence[Policies], **evaluation: Any) -> NDArray[np.float64]:
+    """The accuracy of each team's senders (rows) with each team's receiver (columns)."""
+    mixed = [[with_receiver(speaking, other[RECEIVER]) for other in teams] for speaking in teams]
+    return np.array([[evaluate(game, x, **evaluation).accuracy for x in row] for row in mixed])
+
+
+def with_receiver(policies: Policies, receiver: Policy) -> Policies:
+    """The senders of ``policies``, still guarded against a fold that they trained on."""
+    changed = {**policies, RECEIVER: receiver}
+    if isinstance(policies, TrainedPolicies):
+        return TrainedPolicies(changed, policies.checksum, policies.fold)
+    return changed

@@ -1,0 +1,114 @@
+"""What can be read from messages or features. Each probe is fitted on the training split alone.
+
+``inputs`` have a row for every referent of the game's world, as from :func:`heard_messages` or
+:func:`mean_features`.
+"""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from emcomm_baselines.analysis.interventions import Policies
+from emcomm_envs import Comparison, Game, language
+from emcomm_envs.checks import check_count
+from emcomm_envs.extras import needs_extra
+from emcomm_envs.worlds.world import FeatureTable
+
+with needs_extra("train"):
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.metrics import roc_auc_score
+    from sklearn.neural_network import MLPClassifier, MLPRegressor
+
+TEST_PAIRS = 2_000
+
+
+def heard_messages(game: Game, policies: Policies) -> NDArray[np.float32]:
+    """Each referent's whole message, as a receiver perceives it: symbols are one-hot."""
+    messages, _ = language(game, policies)
+    by_speaker = messages.reshape(len(messages), game.senders_per_scene, -1)
+    return game.channel.transmit(by_speaker).reshape(len(messages), -1)
+
+
+def mean_features(game: Game) -> NDArray[np.float32]:
+    """Each referent's features, averaged over its frames."""
+    if not isinstance(game.world, FeatureTable):
+        raise ValueError("This world's referents have no fixed features.")
+    return np.reshape(game.world.features.mean(1, np.float32), (len(game.world.labels), -1))
+
+
+def fit(
+    inputs: ArrayLike,
+    targets: ArrayLike,
+    hidden: tuple[int, ...] = (64,),
+    epochs: int = 100,
+    seed: int = 0,
+) -> Any:
+    """A small network, trained by Adam: a regressor for floats, and else a classifier."""
+    kind = MLPRegressor if np.asarray(targets).dtype.kind == "f" else MLPClassifier
+    batch_size = min(32, len(np.asarray(targets)))
+    # The schedule is fixed, so there is no early stop, and no convergence to warn about.
+    network = kind(
+        hidden_layer_sizes=hidden,
+        batch_size=batch_size,
+        max_iter=epochs,
+        n_iter_no_change=epochs,
+        random_state=seed,
+    )
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return network.fit(inputs, targets)
+
+
+def label_probe(game: Game, inputs: ArrayLike, labels: ArrayLike, **training: Any) -> float:
+    """The held-out accuracy of reading one referent's label. ``training`` is for :func:`fit`."""
+    table, classes = _by_referent(game, inputs), _by_referent(game, labels)
+    train, test = (game.on(split).referents.own for split in ("train", "test"))
+    classes = np.unique(classes, return_inverse=True)[1]
+    return float(fit(table[train], classes[train], **training).score(table[test], classes[test]))
+
+
+@dataclass(frozen=True)
+class PairScores:
+    accuracy: float
+    """The share of held-out pairs that are wholly right."""
+    auc: float
+    """The area under the ROC curve, averaged over the questions."""
+
+
+def pair_probe(
+    game: Game,
+    inputs: ArrayLike,
+    hidden: tuple[int, ...] = (64,),
+    steps: int = 200,
+    batch_size: int = 64,
+    seed: int = 0,
+) -> PairScores:
+    """Answer a comparison straight from both referents' inputs, with no channel."""
+    if not isinstance(game.task, Comparison):
+        raise ValueError("A pair probe needs a comparison game.")
+    check_count("steps", steps)
+    table, rng = _by_referent(game, inputs), np.random.default_rng(seed)
+    questions = len(game.dealer.questions)
+    # Only an instance keeps its state from one partial fit to the next.
+    network = MLPClassifier(hidden, batch_size=batch_size, random_state=np.random.RandomState(seed))
+    pairs = game.on("train").deal(rng, steps * batch_size)
+    for rows in np.array_split(np.arange(steps * batch_size), steps):
+        answers = pairs.answers[rows] if questions > 1 else pairs.answers[rows, 0]
+        both = table[pairs.referents[rows]].reshape(batch_size, -1)
+        network.partial_fit(both, answers, classes=np.arange(max(questions, 2)))
+    test = game.on("test").deal(rng, TEST_PAIRS)
+    chances = network.predict_proba(table[test.referents].reshape(TEST_PAIRS, -1))[:, -questions:]
+    columns = zip(test.answers.T, chances.T, test.decided.T, strict=True)
+    areas = [roc_auc_score(right[asked], chance[asked]) for right, chance, asked in columns]
+    return PairScores(float(game.score(test, chances > 0.5)[1].mean()), float(np.mean(areas)))
+
+
+def _by_referent(game: Game, rows: ArrayLike) -> NDArray[Any]:
+    table = np.asarray(rows)
+    if table.shape[:1] != (len(game.world.labels),):
+        raise ValueError(
+            f"Expected a row for each of {len(game.world.labels):,} referents; got {table.shape}."
+        )
+    return table

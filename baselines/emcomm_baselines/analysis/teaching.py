@@ -1,0 +1,63 @@
+"""Teach a new receiver to understand frozen senders, on their own task or on another."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from emcomm_baselines.analysis.interventions import Policies, with_receiver
+from emcomm_baselines.gumbel.agents import Shape, new_receivers, receiver_answers, receiver_logits
+from emcomm_baselines.gumbel.answering import answer_loss, answers_of
+from emcomm_baselines.networks import initialise
+from emcomm_baselines.optimiser import ClippedAdam, descend
+from emcomm_envs import Game
+from emcomm_envs.checks import check_count
+from emcomm_envs.evaluation import chunk_size, messages_in
+
+BATCH_SIZE = 32
+RATE = 3e-3
+EARLY_STEPS = 100
+MAX_STEPS = 10**6
+
+
+@dataclass(frozen=True)
+class Taught:
+    policies: Policies
+    """The frozen senders, with the new receiver."""
+    accuracy: NDArray[np.float64]
+    """On each step's training rounds, before learning from them."""
+
+    @property
+    def ease(self) -> float:
+        """Ease of teaching (Li and Bowling, 2019): the mean accuracy over the first 100 steps."""
+        return float(self.accuracy[:EARLY_STEPS].mean())
+
+
+def teach(
+    game: Game, senders: Policies, steps: int = 1_400, rounds: int = 8_000, seed: int = 0
+) -> Taught:
+    """Train a receiver like ``gumbel-il``'s on what ``senders`` say in ``game``'s training rounds.
+
+    The game may have other questions, or other referents, than the senders learned on. They speak
+    in at most ``rounds`` rounds, which the receiver goes through again and again.
+    """
+    check_count("steps", steps, most=MAX_STEPS)
+    check_count("rounds", rounds, least=BATCH_SIZE, most=MAX_STEPS)
+    game, rng = game.on("train"), np.random.default_rng(seed)
+    dealt, chunk = game.deal(rng, min(rounds, steps * BATCH_SIZE)), chunk_size(game)
+    parts = (dealt.rows(slice(at, at + chunk)) for at in range(0, len(dealt.answers), chunk))
+    said = np.concatenate([messages_in(part, game, senders, rng, game.senders) for part in parts])
+
+    shape = Shape.of(game)
+    receiver = new_receivers(shape, 1)
+    initialise(receiver, rng)
+    optimiser, accuracy = ClippedAdam(receiver, RATE, max_norm=1.0), np.zeros(steps)
+    for step in range(steps):
+        rows = (step * BATCH_SIZE + np.arange(BATCH_SIZE)) % len(said)
+        batch = dealt.rows(rows)
+        logits = receiver_logits(receiver, shape, game.observe_receiver(batch, said[rows], rng))
+        accuracy[step] = game.score(batch, answers_of(logits[0]).numpy())[1].mean()
+        descend(answer_loss(logits, torch.from_numpy(batch.answers)), [optimiser])
+    return Taught(with_receiver(senders, partial(receiver_answers, receiver, shape)), accuracy)

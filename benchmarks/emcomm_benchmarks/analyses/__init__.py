@@ -1,0 +1,44 @@
+"""What the physics paper measures besides a game's scores. Each gives scores for one seed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from emcomm_envs import Game
+from emcomm_envs.evaluation import Policy
+
+
+@dataclass(frozen=True)
+class Subject:
+    game: Game
+    policies: Mapping[str, Policy]
+    """Empty in an experiment without agents."""
+    seed: int
+    data_folder: Path = Path()
+    device: str = "cpu"
+
+
+ANALYSES = {
+    "oracle": "unaided:oracle",
+    "pair_probe": "unaided:pair_probe",
+    "nearest_neighbour": "unaided:nearest_neighbour",
+    "one_attribute": "unaided:one_attribute",
+    "reuse": "ramp:reuse",
+    "flat_drop_transfer": "ramp:flat_drop_transfer",
+    "outcome_from_messages": "collision:outcome_from_messages",
+    "outcome_from_features": "collision:outcome_from_features",
+    "actions": "collision:actions",
+    "selectivity": "collision:selectivity",
+    "sender_zeroing": "footage:sender_zeroing",
+    "mass_and_material": "footage:mass_and_material",
+    "zero_shot": "footage:zero_shot",
+}
+
+
+def analyse(subject: Subject, analyses: Mapping[str, Mapping[str, Any]]) -> dict[str, float]:
+    scores: dict[str, float] = {}
+    for name, arguments in analyses.items():
+        scores |= resolve_name(f"{__name__}.{ANALYSES[name]}")(subject, **arguments)
+    return scores

@@ -1,0 +1,57 @@
+"""A frozen ramp sender, put to other uses."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from emcomm_baselines.analysis import probes
+from emcomm_baselines.analysis.interventions import Policies, zeroing_drops
+from emcomm_baselines.analysis.teaching import teach
+from emcomm_baselines.gumbel.agents import Agents, Shape
+from emcomm_baselines.networks import initialise
+from emcomm_benchmarks.analyses import Subject
+from emcomm_envs import Comparison, Game, evaluate, language, make_game, metrics
+
+REUSE_STEPS = 700
+
+
+def reuse(subject: Subject) -> dict[str, float]:
+    """New receivers for the same task, the cross-property task, and one scene's elasticity."""
+    game, senders, seed = subject.game, subject.policies, subject.seed
+    crossed = replace(game, task=Comparison(["elasticity>friction"]))
+    taught = teach(crossed, senders, seed=seed).policies
+    same = teach(game, senders, REUSE_STEPS, seed=seed)
+    elasticity = game.world.labels.bins[:, 0]
+
+    # Which position carries elasticity is read from the training scenes, and not from the drops.
+    messages, bins = (table[game.on("train").referents.own] for table in language(game, senders))
+    information = metrics.mutual_information(messages, bins)
+    order = np.argsort(information[:, 1] - information[:, 0])
+    drops = zeroing_drops(crossed, taught)[:, order, 0]
+    return {
+        "cross_property_accuracy": evaluate(crossed, taught).accuracy,
+        "drop_without_elasticity_of_a": drops[0, 0],
+        "drop_without_friction_of_a": drops[0, -1],
+        "drop_without_elasticity_of_b": drops[1, 0],
+        "drop_without_friction_of_b": drops[1, -1],
+        "new_receiver_accuracy": evaluate(game, same.policies).accuracy,
+        "ease_of_teaching": same.ease,
+        "single_message_accuracy": probes.label_probe(
+            game, probes.heard_messages(game, senders), elasticity, seed=seed
+        ),
+    }
+
+
+def flat_drop_transfer(subject: Subject) -> dict[str, float]:
+    """A new receiver on flat drops, for the ramp's sender and for an untrained one."""
+    game = make_game("emcomm/flat_drop-v0")
+    untrained = Agents(Shape.of(game))
+    initialise(untrained, np.random.default_rng(subject.seed))
+    return {
+        "flat_drop_accuracy": _taught_accuracy(game, subject.policies, subject.seed),
+        "untrained_sender_accuracy": _taught_accuracy(game, untrained.policies(), subject.seed),
+    }
+
+
+def _taught_accuracy(game: Game, senders: Policies, seed: int) -> float:
+    return evaluate(game, teach(game, senders, seed=seed).policies).accuracy

@@ -1,0 +1,24 @@
+"""Find the agents that a command line names."""
+
+import runpy
+import sys
+from functools import partial
+from pathlib import Path
+
+from emcomm_baselines.methods import load_pairings
+from emcomm_benchmarks.benchmark.submission import Agents
+
+
+def find_agents(source: str) -> Agents:
+    """A run folder; or ``FILE.py:FUNCTION``, which runs that file."""
+    if Path(source).expanduser().is_dir():
+        return partial(load_pairings, source)
+    file, _, name = source.rpartition(":")
+    path = Path(file).expanduser()
+    if path.suffix != ".py":
+        raise ValueError(f"{source} is neither a run folder nor FILE.py:FUNCTION.")
+    sys.path.insert(0, str(path.resolve().parent))
+    function: Agents | None = runpy.run_path(str(path)).get(name)
+    if not callable(function):
+        raise ValueError(f"{path} has no function {name!r}.")
+    return function

@@ -1,0 +1,101 @@
+"""``emcomm evaluate``, ``emcomm recompute`` and ``emcomm leaderboard``."""
+
+from pathlib import Path
+
+import rich
+
+from emcomm_benchmarks.benchmark import recomputation, submission
+from emcomm_benchmarks.benchmark.entries import committed_entries, read_entry
+from emcomm_benchmarks.benchmark.sources import find_agents
+from emcomm_benchmarks.benchmark.tasks import LEAST_SEEDS, find_task
+from emcomm_benchmarks.leaderboard.standings import standings
+from emcomm_benchmarks.tables import closing_table
+from emcomm_envs.files import atomic_write
+
+
+def evaluate(
+    task: str,
+    agents: str,
+    /,
+    seeds: int = LEAST_SEEDS,
+    out: Path | None = None,
+    method: str | None = None,
+    track: str | None = None,
+    train_rounds: tuple[int, ...] = (),
+    train_cpu_seconds: tuple[float, ...] = (),
+    overwrite: bool = False,
+) -> None:
+    """Score your own agents on a task of the benchmark.
+
+    Args:
+        task: Such as signal or ramp; `emcomm list` names them.
+        agents: FILE.py:FUNCTION, which maps a seed to a policy for each seat; or a run folder.
+        seeds: How many, from 0 up.
+        out: Write a record for the leaderboard to this file. It needs the next four flags.
+        method: Its name.
+        track: reward, answer or gradients: the most that training was given.
+        train_rounds: What one seed trained for; or a number for each seed.
+        train_cpu_seconds: Likewise.
+        overwrite: Replace the file given as --out.
+    """
+    find_task(task)  # before the agents' file runs
+    record = submission.evaluate(
+        task,
+        find_agents(agents),
+        seeds=seeds,
+        method=method,
+        track=track,
+        train_rounds=train_rounds or None,
+        train_cpu_seconds=train_cpu_seconds or None,
+        out=out,
+        overwrite=overwrite,
+    )
+    rich.print(closing_table(record, {}))
+    if out:
+        print(f"Record: {out}")
+
+
+def recompute(record: Path, agents: str | None = None, /, ledger: Path | None = None) -> None:
+    """Replay an entry's saved agents. If its scores hold, the leaderboard says "recomputed".
+
+    Args:
+        record: The entry, or the run folder that holds it.
+        agents: FILE.py:FUNCTION, which is run as code; or a run folder, by default the record's.
+        ledger: The list of recomputed entries to add to; by default the committed one.
+    """
+    entry = read_entry(record)
+    source = find_agents(agents or str(entry.path.parent))
+    recomputation.recompute(entry, source, ledger or recomputation.LEDGER)
+    print(f"The scores of all {len(entry.record['runs'])} seeds of {entry.path} hold.")
+
+
+def leaderboard(
+    records: tuple[Path, ...] = (),
+    /,
+    out: Path = Path("leaderboard"),
+    table: Path | None = None,
+    ledger: Path | None = None,
+) -> None:
+    """Build the leaderboard from the committed records, and from any others.
+
+    Args:
+        records: More entries: files from `emcomm evaluate`, or run folders.
+        out: The folder for index.html.
+        table: The Markdown file; by default leaderboard.md in that folder.
+        ledger: The list of recomputed entries; by default the committed one.
+    """
+    from emcomm_benchmarks.leaderboard.pages import SIGNATURE, html_page, markdown_table
+
+    entries = [*map(read_entry, records), *committed_entries()]
+    board = standings(entries, recomputation.recomputed(ledger or recomputation.LEDGER))
+    pages = {
+        out / "index.html": html_page(board),
+        table or out / "leaderboard.md": markdown_table(board),
+    }
+    for path in pages:
+        if path.exists() and SIGNATURE.encode() not in path.read_bytes():
+            raise FileExistsError(f"{path} is not a leaderboard, so it is not replaced.")
+    for path, text in pages.items():
+        with atomic_write(path) as file:
+            file.write(text.encode())
+        print(f"Wrote {path}")

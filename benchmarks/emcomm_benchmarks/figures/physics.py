@@ -1,0 +1,88 @@
+"""The physics paper's four figures, from the committed records."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from emcomm_benchmarks.figures import figure_at
+from emcomm_benchmarks.figures.learning import BLUE, GREY, ORANGE
+from emcomm_benchmarks.figures.symbols import draw_information
+from emcomm_benchmarks.records import finished_runs
+from emcomm_benchmarks.reproduction import claims
+from emcomm_benchmarks.reproduction.comparisons import Sample, record_of
+from emcomm_envs.worlds.cifar import ATTRIBUTES as CIFAR_ATTRIBUTES
+
+ZEROED = ("elasticity_of_a", "friction_of_a", "elasticity_of_b", "friction_of_b")
+
+
+def save_paper_figures(folder: Path) -> Iterator[Path]:
+    """Those whose experiments have been run."""
+    bandwidths = (*claims.VISION_BANDWIDTH.samples, *claims.PHYSICS_BANDWIDTH.samples)
+    figures = (
+        (_information, [claims.ONE]),
+        (_disentanglement, [claims.ONE]),
+        (_zeroing, [claims.REUSE]),
+        (_bandwidth, [sample.experiment for sample in bandwidths]),
+    )
+    for number, (draw, experiments) in enumerate(figures, 1):
+        if all(map(record_of, experiments)):
+            path = folder / f"physics-figure-{number}.png"
+            with figure_at(path) as figure:
+                figure.set_size_inches(9, 3.4)
+                draw(figure)
+            yield path
+
+
+def _information(figure: Figure) -> None:
+    record = record_of(claims.ONE)
+    assert record
+    runs = sorted(finished_runs(record), key=lambda run: run["scores"]["posdis_eq2"])
+    for axes, word, run in zip(
+        figure.subplots(1, 2), ("most", "least"), (runs[-1], runs[0]), strict=True
+    ):
+        draw_information(axes, record | {"runs": [run]})
+        axes.set_title(f"The {word} compositional seed: Eq. 2 is {run['scores']['posdis_eq2']:.2f}")
+
+
+def _disentanglement(figure: Figure) -> None:
+    scores, accuracies = Sample(claims.ONE, "posdis_eq2").values(), Sample(claims.ONE).values()
+    counts, against = figure.subplots(1, 2)
+    counts.hist(scores, np.linspace(0, 1, 11).tolist(), color=BLUE, rwidth=0.9)
+    counts.set(title=f"One sender, {len(scores)} seeds", ylabel="seeds")
+    against.scatter(scores, 100 * np.array(accuracies), color=BLUE)
+    against.set(ylabel="held-out accuracy, %")
+    for axes in (counts, against):
+        axes.axvline(claims.THRESHOLD, color=GREY, ls="--")
+        axes.set(xlabel="PosDis, Eq. 2", xlim=(0, 1))
+
+
+def _zeroing(figure: Figure) -> None:
+    groups = {"Compositional": claims.compositional, "Holistic": claims.holistic}
+    for axes, (title, among) in zip(
+        figure.subplots(1, 2, sharey=True), groups.items(), strict=True
+    ):
+        for place, name in enumerate(ZEROED):
+            drops = 100 * np.array(Sample(claims.REUSE, f"drop_without_{name}", among).values())
+            colour = ORANGE if name in (ZEROED[0], ZEROED[-1]) else GREY
+            axes.bar(place, drops.mean() if len(drops) else math.nan, color=colour, alpha=0.4)
+            axes.scatter([place] * len(drops), drops, s=12, color=colour)
+        axes.set_xticks(range(len(ZEROED)), [f"{x[-1].upper()}'s\n{x[:-5]}" for x in ZEROED])
+        axes.set(title=f"{title} seeds", xlabel="position zeroed", ylabel="points lost")
+    figure.suptitle("Is A's elasticity greater than B's friction?")
+
+
+def _bandwidth(figure: Figure) -> None:
+    panels = (
+        ("CIFAR-100", claims.VISION_BANDWIDTH, CIFAR_ATTRIBUTES),
+        ("The ramp with damping", claims.PHYSICS_BANDWIDTH, claims.DAMPING_ATTRIBUTES),
+    )
+    for axes, (title, correlation, names) in zip(figure.subplots(1, 2), panels, strict=True):
+        accuracies, nats = correlation.points()
+        axes.scatter(accuracies, nats, color=BLUE)
+        for name, *point in zip(names, accuracies, nats, strict=True):
+            axes.annotate(name, (point[0], point[1]), (4, 4), textcoords="offset points", size=8)
+        axes.set(title=title, xlabel="oracle accuracy", ylabel="nats, summed over positions")
+        axes.margins(0.2)

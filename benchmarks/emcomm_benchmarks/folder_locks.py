@@ -1,0 +1,64 @@
+"""Who may write in a run folder: one driver at a time, and only that driver's workers.
+
+A cluster's worker outlives a driver that is killed. So each driver issues a new token, and a worker
+stops when its token is no longer the folder's.
+"""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from emcomm_envs.extras import needs_extra
+from emcomm_envs.files import atomic_write
+
+with needs_extra("train"):
+    from filelock import FileLock, Timeout
+
+LOCKS = ".locks"
+SECONDS_FOR_WORKERS_TO_STOP = 600
+
+
+@dataclass(frozen=True)
+class Claim:
+    folder: Path
+    token: str
+
+    def check(self) -> None:
+        try:
+            if (self.folder / LOCKS / "token").read_text() == self.token:
+                return
+        except FileNotFoundError:
+            pass
+        raise ValueError(
+            f"A worker cannot see the run in {self.folder}. Workers need that folder under the "
+            "same path, as on a shared file system."
+        )
+
+    @contextmanager
+    def working_on(self, seed: int) -> Iterator[None]:
+        self.check()  # before the lock makes a folder where there is none
+        with FileLock(self.folder / LOCKS / f"seed-{seed}"):
+            self.check()
+            yield
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[Claim]:
+    """Enter once no earlier worker can write in ``folder``."""
+    locks, claim = folder / LOCKS, Claim(folder, uuid.uuid4().hex)
+    locks.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(locks / "driver", timeout=0):
+            with atomic_write(locks / "token") as file:
+                file.write(claim.token.encode())
+            try:
+                for earlier in locks.glob("seed-*"):
+                    with FileLock(earlier, timeout=SECONDS_FOR_WORKERS_TO_STOP):
+                        pass
+                yield claim
+            finally:
+                (locks / "token").unlink(missing_ok=True)
+    except Timeout as error:
+        raise ValueError(f"Another process is running in {folder}.") from error

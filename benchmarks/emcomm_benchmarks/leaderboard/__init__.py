@@ -1,0 +1,1 @@
+"""Entries as a leaderboard: a Markdown table, and a page that needs no server."""

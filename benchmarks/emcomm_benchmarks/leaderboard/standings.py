@@ -1,0 +1,124 @@
+"""The figures that both forms of the leaderboard show."""
+
+import statistics
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from emcomm_benchmarks.benchmark.entries import Entry
+from emcomm_benchmarks.benchmark.tasks import TASKS, TRACKS, Task
+from emcomm_benchmarks.experiments import EXPERIMENTS, Experiment
+from emcomm_benchmarks.records import leaks, values_of
+from emcomm_benchmarks.scoring.protocol import play
+from emcomm_benchmarks.tables import as_text, label_of
+from emcomm_envs import Evaluation, scripted
+
+RESAMPLES = 10_000
+
+
+@dataclass(frozen=True)
+class Metric:
+    value: float | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Row:
+    entry: Entry
+    seeds: list[float]
+    """Each seed's accuracy."""
+    interval: tuple[float, float]
+    metrics: list[Metric]
+    rounds: float
+    cpu_seconds: float
+    flagged: bool
+    """Whether a seed beats chance with shuffled messages."""
+    recomputed: bool
+
+    @property
+    def method(self) -> str:
+        return str(self.entry.record["method"])
+
+    @property
+    def accuracy(self) -> float:
+        return statistics.mean(self.seeds)
+
+    @property
+    def shuffled_accuracy(self) -> float:
+        return statistics.mean(values_of(self.entry.record, "shuffled_accuracy"))
+
+
+@dataclass(frozen=True)
+class Standings:
+    task: Task
+    oracle: Evaluation
+    """Of scripted players that know the labels. It also holds the task's chance."""
+    tracks: dict[str, list[Row]]
+    """The best row first, and the flagged ones last."""
+    quoted: list[tuple[str, str]]
+    """A method, and its paper's accuracy."""
+
+    @property
+    def metric_labels(self) -> list[str]:
+        return [label_of(name) for name in self.task.metrics]
+
+
+def standings(entries: Iterable[Entry], recomputed: Collection[str]) -> list[Standings]:
+    distinct = {entry.fingerprint: entry for entry in entries}
+    board = []
+    for task in TASKS.values():
+        game = task.game()
+        oracle = play(game, [scripted(game)], "test")
+        own = {key: entry for key, entry in distinct.items() if entry.task == task}
+        rows = [_row(entry, oracle, key in recomputed) for key, entry in own.items()]
+        rows.sort(key=lambda row: (row.flagged, -row.accuracy, row.cpu_seconds))
+        tracks = {name: [x for x in rows if x.entry.record["track"] == name] for name in TRACKS}
+        quoted = [_quoted(each) for each in EXPERIMENTS.values() if _is_quoted(each, task)]
+        board.append(Standings(task, oracle, {k: v for k, v in tracks.items() if v}, quoted))
+    return board
+
+
+def bootstrap_interval(values: list[float]) -> tuple[float, float]:
+    """The middle 95% of the means of resampled seeds."""
+    means = np.random.default_rng(0).choice(values, (RESAMPLES, len(values))).mean(axis=1)
+    low, high = np.quantile(means, (0.025, 0.975))
+    return float(low), float(high)
+
+
+def _row(entry: Entry, oracle: Evaluation, recomputed: bool) -> Row:
+    record = entry.record
+    accuracies = values_of(record, "test_accuracy")
+    return Row(
+        entry,
+        accuracies,
+        bootstrap_interval(accuracies),
+        [_metric(entry, name) for name in entry.task.metrics],
+        statistics.mean(run["train_rounds"] for run in record["runs"]),
+        statistics.mean(run["train_cpu_seconds"] for run in record["runs"]),
+        leaks(record, oracle.chance),
+        recomputed,
+    )
+
+
+def _metric(entry: Entry, name: str) -> Metric:
+    values = values_of(entry.record, name)
+    if not values:
+        return Metric(None, "–")
+    text = f"{statistics.mean(values):.2f}"
+    # A rank correlation has no stored null, as its mean over all shuffles is exactly 0.
+    if nulls := values_of(entry.record, name, "nulls") or [0.0] * (name == "topsim"):
+        text += f" (null {statistics.mean(nulls):.2f})"
+    elif best := values_of(entry.record, f"optimal_{name}"):
+        text += f" (optimal {statistics.mean(best):.2f})"
+    return Metric(statistics.mean(values), text)
+
+
+def _is_quoted(experiment: Experiment, task: Task) -> bool:
+    same_game = (experiment.env_id, experiment.options) == (task.env_id, task.options)
+    return same_game and experiment.on_leaderboard and "test_accuracy" in experiment.paper
+
+
+def _quoted(experiment: Experiment) -> tuple[str, str]:
+    value = experiment.paper["test_accuracy"]
+    return str(experiment.method), as_text("test_accuracy", value.mean, value.std)

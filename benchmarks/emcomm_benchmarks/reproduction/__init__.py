@@ -1,0 +1,1 @@
+"""The physics paper, claim by claim, from the committed records."""

@@ -1,0 +1,160 @@
+"""The physics paper's experiments, their analyses, and the rules of their verdicts."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from samples import cifar
+
+from emcomm_baselines import METHODS
+from emcomm_benchmarks.analyses import ANALYSES, Subject, analyse, collision
+from emcomm_benchmarks.experiments import EXPERIMENTS, PHYSICS_PAPER, PaperValue
+from emcomm_benchmarks.records import committed_record, finished_runs
+from emcomm_benchmarks.reproduction import comparisons, page
+from emcomm_benchmarks.reproduction.claims import CLAIMS, OTHER_FIGURES, Claim
+from emcomm_benchmarks.reproduction.comparisons import Correlation, Difference, Mean, Sample, Share
+from emcomm_benchmarks.runner import Condition, run
+from emcomm_envs import make_game, scripted
+from emcomm_envs.worlds import simulated
+from emcomm_envs.worlds.world import FeatureTable
+
+PHYSICS = [each for part in PHYSICS_PAPER.values() for each in part]
+ONE, FOUR = "ramp-one-sender", "ramp-four-senders"
+
+
+@pytest.fixture
+def records(monkeypatch):
+    """Sets the records to the given accuracies, by experiment."""
+
+    def use(accuracies):
+        def record_of(name):
+            runs = [
+                {"status": "finished", "scores": {"test_accuracy": x}}
+                for x in accuracies.get(name, ())
+            ]
+            return {"runs": runs} if runs else None
+
+        for module in (comparisons, page):
+            monkeypatch.setattr(module, "record_of", record_of)
+
+    return use
+
+
+def test_a_mean_is_judged_by_three_points_or_the_papers_deviation(records):
+    records({ONE: [0.70, 0.72, 0.74]})
+    papers = (PaperValue(0.745), PaperValue(0.76), PaperValue(0.76, 0.05))
+    outcomes = [Mean("", Sample(ONE), paper).outcome() for paper in papers]
+    assert [outcome.agrees for outcome in outcomes] == [True, False, True]
+    assert outcomes[0].ours == "72.0% (67.0 to 77.0%)"  # t is 4.303 for two degrees of freedom
+
+
+def test_a_difference_needs_the_papers_direction(records):
+    records({ONE: [0.1, 0.2, 0.3], FOUR: [0.6, 0.7, 0.8]})
+    outcome = Difference("", Sample(FOUR), Sample(ONE), "").outcome()
+    assert outcome.agrees and outcome.ours == "+50.0 points, d = 5.00, p = 0.004"
+    assert not Difference("", Sample(ONE), Sample(FOUR), "").outcome().agrees
+    assert not Difference("", Sample(ONE), Sample(FOUR), "", paper_finds_one=False).outcome().agrees
+
+
+def test_counts_and_correlations(records):
+    records({ONE: [1] * 2 + [0] * 18, FOUR: np.linspace(0, 1, 20).tolist()})
+    assert [Share("", Sample(ONE), x).outcome().agrees for x in ((4, 20), (43, 80))] == [
+        True,
+        False,
+    ]
+    papers = (-0.5, 0.5)
+    outcomes = [Correlation("", [Sample(ONE)], [Sample(FOUR)], r).outcome() for r in papers]
+    assert [outcome.agrees for outcome in outcomes] == [True, False]
+
+
+def test_a_claim_is_open_until_all_that_can_run_has_run(records):
+    records({ONE: [0.5]})
+    right, wrong = (Mean("", Sample(ONE), PaperValue(x)) for x in (0.5, 0.9))
+    waiting, out_of_reach = (Mean("", Sample(x), PaperValue(1)) for x in (FOUR, "ramp-fine-tuned"))
+    cases = {
+        "Not tested yet": [waiting],
+        "Open": [right, waiting],
+        "Held": [right, out_of_reach],
+        "Held in part": [right, wrong],
+        "Did not hold": [wrong],
+    }
+    assert [page.status(Claim("", tests)).split("**")[1] for tests in cases.values()] == list(cases)
+
+
+def test_every_name_in_the_experiments_and_claims_exists():
+    for experiment in EXPERIMENTS.values():
+        assert set(experiment.analyses) <= set(ANALYSES)
+        if experiment.method:
+            METHODS[experiment.method].configured(experiment.settings)
+        if record := committed_record(experiment.name):
+            assert set(experiment.paper) <= {
+                x for run in finished_runs(record) for x in run["scores"]
+            }
+    figures = [*OTHER_FIGURES, *(test for claim in CLAIMS for test in claim.tests)]
+    assert {sample.experiment for each in figures for sample in each.samples} <= set(EXPERIMENTS)
+
+
+def test_the_outcomes_are_those_that_the_authors_recorded(reference_data):
+    theirs = np.load(reference_data / "collision_outcomes.npz")
+    np.testing.assert_allclose(collision._filmed_outcomes(), theirs["final_vx_b"], atol=1e-4)
+    assert np.array_equal(collision._fast(), theirs["b_above_median"])
+
+
+@pytest.mark.slow
+def test_a_perfect_language_predicts_speeds_that_were_never_filmed():
+    game = make_game("emcomm/collision-v0")
+    scores = analyse(Subject(game, scripted(game), 0), {"actions": {}, "outcome_from_messages": {}})
+    assert scores["counterfactual_r"] > 0.85 > 0.5 > scores["counterfactual_r_of_speed_alone"]
+    assert scores["monotonic_share"] > 0.7 and scores["gain_from_own_positions"] > 0.2
+
+
+def test_a_perfect_language_is_read_surgically():
+    game = make_game("emcomm/ramp-v0", senders_per_scene=1)
+    scores = analyse(Subject(game, scripted(game), 0), {"reuse": {}})
+    assert scores["cross_property_accuracy"] > 0.95 and scores["single_message_accuracy"] > 0.75
+    needed = (scores[f"drop_without_{x}"] for x in ("elasticity_of_a", "friction_of_b"))
+    idle = (scores[f"drop_without_{x}"] for x in ("friction_of_a", "elasticity_of_b"))
+    assert min(needed) > 0.1 > 0.03 > max(idle)
+
+
+@pytest.fixture(scope="module")
+def stand_ins(tmp_path_factory):
+    folder, rng = tmp_path_factory.mktemp("data"), np.random.default_rng(0)
+    (folder / cifar.options(folder)["data"]).rename(folder / "cifar100.npz")
+    objects = np.repeat(np.arange(30), 2)
+    arrays = {name: rng.uniform(1, 99, 30)[objects] for name in ("mass_g", "volume")}
+    arrays |= {"restitution_object_mean": rng.random(30)[objects]}
+    arrays |= {"object_name": [f"kind{number % 5}_{number:02}" for number in objects]}
+    arrays |= {"vjepa2": rng.random((60, 8, 4)), "dinov2_mid_frame": rng.random((60, 3))}
+    for scenario in ("spring", "fall", "ramp"):
+        for suffix in ("", "_vjepa2"):
+            np.savez(folder / f"physics101_{scenario}{suffix}.npz", **arrays)
+    np.savez(folder / "cophy.npz", features=rng.random((50, 8, 16)), mass=rng.integers(1, 6, 50))
+    return folder
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "experiment",
+    [x for x in PHYSICS if not committed_record(x.name) and "eyes" not in x.settings],
+    ids=lambda experiment: experiment.name,
+)
+def test_an_experiment_without_a_record_gives_its_papers_figures(
+    experiment, stand_ins, tmp_path, monkeypatch
+):
+    real = simulated.extracted_world
+
+    def few_channels(name, _backbone, _frames):
+        world = real(name, "dinov2-small")
+        return FeatureTable(world.labels, world.features[..., :16])
+
+    monkeypatch.setattr(simulated, "extracted_world", few_channels)
+    monkeypatch.setattr("emcomm_benchmarks.runner.process_pool", ThreadPoolExecutor)
+    monkeypatch.setattr("emcomm_benchmarks.scoring.symbols.PERMUTATIONS", 2)
+    monkeypatch.setattr("emcomm_benchmarks.scoring.protocol.DEFAULT_ROUNDS", 100)
+    short = replace(experiment, settings=experiment.settings | {"epochs": 1, "oracle_epochs": 0})
+    if "oracle" in experiment.analyses:
+        short = replace(short, analyses={"oracle": {"oracle_epochs": 1}})
+    [(_, record)] = run([Condition(short, [1], tmp_path)], data_folder=stand_ins)
+    assert set(experiment.paper) <= set(record["runs"][0]["scores"])
