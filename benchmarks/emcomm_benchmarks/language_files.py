@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emcomm_envs.checks import check_choice, check_count
+from emcomm_envs.datasets.clip_folder import folded
 from emcomm_envs.datasets.csv_rows import SEPARATORS, read_rows, read_text
 from emcomm_envs.datasets.numerals import DECIMAL_MARKS, looks_numeric, parse_number
 from emcomm_envs.metrics.inputs import as_numbers, as_symbols
@@ -60,10 +61,7 @@ def read_language(path: Path, columns: Sequence[str] = ()) -> Language:
         rows = list(_json_rows(path) if suffix == ".jsonl" else _csv_rows(path))
         check_count(f"the number of messages in {path}", len(rows), least=2)
         messages, table = _messages(rows), _attributes(rows, columns)
-    for name in columns:
-        check_choice("attribute", name.lower(), table)
-    names = [name.lower() for name in columns] or list(table)
-    check_count(f"the number of attributes in {path}", len(names), most=MAX_ATTRIBUTES)
+    names = _chosen(table, columns)
     return Language(messages, np.column_stack([_levels(table[name]) for name in names]), names)
 
 
@@ -81,7 +79,7 @@ def _json_rows(path: Path) -> Iterator[Row]:
             continue
         place = f"{path}, line {number}"
         try:
-            row = json.loads(line)
+            row = json.loads(line, parse_float=_plain_number)
             message, meant, version = row["message"], row["attributes"], row.get("format")
             if isinstance(meant, list):
                 meant = {f"attribute_{i}": value for i, value in enumerate(meant)}
@@ -92,6 +90,11 @@ def _json_rows(path: Path) -> Iterator[Row]:
         if version not in (None, LANGUAGE_FORMAT):
             raise ValueError(f"{place} has format {version}, which needs a newer emcomm-envs.")
         yield place, message, meant
+
+
+def _plain_number(text: str) -> float:
+    """So that 2.0 is the symbol 2."""
+    return int(float(text)) if float(text).is_integer() else float(text)
 
 
 def _csv_rows(path: Path) -> Iterator[Row]:
@@ -139,9 +142,16 @@ def _messages(rows: list[Row]) -> NDArray[np.int64]:
 
 
 def _attributes(rows: list[Row], columns: Sequence[str]) -> dict[str, NDArray[Any]]:
+    present = dict.fromkeys(name for *_, meant in rows for name in meant)
+    return {name: _column(rows, name) for name in _chosen(present, columns)}
+
+
+def _chosen(present: Collection[str], columns: Sequence[str]) -> list[str]:
     for name in columns:
-        check_choice("attribute", name.lower(), rows[0][2])
-    return {name: _column(rows, name) for name in [x.lower() for x in columns] or rows[0][2]}
+        check_choice("attribute", name.lower(), present)
+    names = [name.lower() for name in columns] or list(present)
+    check_count("the number of attributes", len(names), most=MAX_ATTRIBUTES)
+    return names
 
 
 def _column(rows: list[Row], name: str) -> NDArray[Any]:
@@ -150,7 +160,7 @@ def _column(rows: list[Row], name: str) -> NDArray[Any]:
     for place, _, meant in rows:
         if meant.get(name) in (None, "") or isinstance(meant[name], list | dict):
             raise ValueError(f"{place} has no single value for {name}.")
-        cells.append(str(meant[name]).casefold())
+        cells.append(folded(str(meant[name])))
     if not any(map(looks_numeric, cells)):
         ranks = {word: rank for rank, word in enumerate(sorted(set(cells)))}
         return np.array([ranks[word] for word in cells])

@@ -52,7 +52,7 @@ class ActionChecker:
         except ValueError as error:
             raise ValueError(f"{seat} played {action!r}, but it takes {self._allowed}.") from error
         if array.shape != self._shape:
-            shown = np.array2string(array, threshold=20)
+            shown = " ".join(np.array2string(array, threshold=20).split())
             raise ValueError(
                 f"{seat} played {shown} of shape {array.shape}; it takes {self._allowed}."
             )

@@ -29,7 +29,7 @@ AGENTS = """
 def load(seed):
     return {
         "sender_0": lambda seen: seen[:, 1:].argmax(1)[:, None] % (5 - seed % 2),
-        "receiver_0": lambda heard: heard[:, 1:6].argmax(1)[:, None],
+        "receiver_0": lambda heard: heard[:, 1:6].argmax(1),
     }
 """
 

@@ -114,7 +114,7 @@ def test_a_row_opens_its_seeds_and_language(page):
     )
 
 
-@pytest.mark.parametrize("width", [360, 800, 1100])
+@pytest.mark.parametrize("width", [360, 800, 1260])
 def test_nothing_scrolls_sideways(page, width):
     resize(page, width)
     page.execute_script("document.querySelectorAll('.entry button').forEach((x) => x.click())")

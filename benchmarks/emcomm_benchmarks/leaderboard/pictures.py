@@ -26,7 +26,7 @@ class Pictures:
 def pictures_of(entry: Entry) -> Pictures:
     try:
         return _pictures(entry, entry.record["runs"][0]["language"])
-    except (ValueError, TypeError, KeyError, OverflowError) as error:
+    except (ValueError, TypeError, LookupError, OverflowError) as error:
         reason = f"its table of the language is malformed ({error!r:.200})"
         raise ValueError(f"{entry.path} is refused: {reason}.") from error
 
