@@ -26,6 +26,10 @@ def test_pictures_exist_and_are_small(page):
         assert (page.parent / link).stat().st_size < 100_000
 
 
+def test_the_gallery_is_fresh():
+    assert game_pages.GALLERY.read_text("utf-8") == game_pages.gallery()
+
+
 def test_a_stale_table_is_replaced_and_the_prose_is_kept():
     page = "before\n<!-- tables: emcomm/ramp-v0 -->\nstale\n<!-- end of tables -->\nafter"
     lines = game_pages.refreshed(page).splitlines()
