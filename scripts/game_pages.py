@@ -46,7 +46,7 @@ def gallery() -> str:
     by_stem = {page.stem: page for page in pages()}
     for env_id, recipe in CATALOGUE.items():
         name = env_id.removeprefix("emcomm/").removesuffix("-v0")
-        page = by_stem.get(name) or next(x for x in pages() if env_id in x.read_text("utf-8"))
+        page = by_stem.get(name) or by_stem["greg" if "greg" in name else "classic"]
         film = f"images/rounds/{name}.webp"
         picture = film if (DOCS / film).exists() else f"images/{name}.png"
         link = f"[{recipe.summary}](games/{page.name})."

@@ -7,6 +7,7 @@ from concurrent.futures import BrokenExecutor
 
 import tyro
 
+from emcomm_benchmarks.cluster import ClusterError
 from emcomm_benchmarks.commands.analyze import analyze, export
 from emcomm_benchmarks.commands.benchmark import evaluate, leaderboard, recompute
 from emcomm_benchmarks.commands.dataset import dataset
@@ -31,10 +32,12 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "dataset": dataset,
     "physics101": physics101,
 }
-RESUME = "Finished work is kept; the same command resumes."
 
 
 def main(args: Sequence[str] | None = None) -> int:
+    # That flag would discard the finished work again.
+    proviso = ", without --overwrite," * ("--overwrite" in (sys.argv if args is None else args))
+    resume = f"Finished work is kept; the same command{proviso} resumes."
     try:
         tyro.extras.subcommand_cli_from_dict(
             COMMANDS,
@@ -45,12 +48,15 @@ def main(args: Sequence[str] | None = None) -> int:
         )
     except (ValueError, OSError, MissingExtraError) as error:
         no_room = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        print(f"emcomm: {error}{f'. {RESUME}' * no_room}", file=sys.stderr)
+        print(f"emcomm: {error}{f'. {resume}' * no_room}", file=sys.stderr)
+        return 1
+    except ClusterError as error:
+        print(f"emcomm: {error} {resume}", file=sys.stderr)
         return 1
     except (BrokenExecutor, MemoryError):
-        print(f"emcomm: a process died or ran out of memory. {RESUME}", file=sys.stderr)
+        print(f"emcomm: a process died or ran out of memory. {resume}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print(f"emcomm: stopped. {RESUME}", file=sys.stderr)
+        print(f"emcomm: stopped. {resume}", file=sys.stderr)
         return 130
     return 0

@@ -3,12 +3,16 @@
 import logging
 import sys
 from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor
+from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
 
 from emcomm_envs.extras import needs_extra
 
 CONNECT_SECONDS = 10
+
+
+class ClusterError(RuntimeError):
+    """The cluster could not finish a seed."""
 
 
 @contextmanager
@@ -28,8 +32,10 @@ def cluster(address: str) -> Iterator[Executor]:
             note = "A worker trains one seed at a time; --nworkers auto --nthreads 1 uses all cores"
             print(f"{note}.", file=sys.stderr)
         yield client.get_executor(pure=False)
-    except (KilledWorker, CancelledError) as error:
-        raise BrokenExecutor from error
+    except KilledWorker as error:
+        raise ClusterError("A seed killed several workers; they may lack memory.") from error
+    except CancelledError as error:
+        raise ClusterError(f"The scheduler at {address} is gone, or cancelled a seed.") from error
     finally:
         logging.disable()  # Dask logs a traceback for each result that is still on its way
         client.close()

@@ -4,9 +4,10 @@ A cluster's worker outlives a driver that is killed. So each driver issues a new
 stops when its token is no longer the folder's.
 """
 
+import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,10 +56,17 @@ def claimed(folder: Path) -> Iterator[Claim]:
                 file.write(claim.token.encode())
             try:
                 for earlier in locks.glob("seed-*"):
-                    with FileLock(earlier, timeout=SECONDS_FOR_WORKERS_TO_STOP):
-                        pass
+                    _wait_for(earlier)
                 yield claim
             finally:
                 (locks / "token").unlink(missing_ok=True)
     except Timeout as error:
         raise ValueError(f"Another process is running in {folder}.") from error
+
+
+def _wait_for(lock: Path) -> None:
+    with suppress(Timeout), FileLock(lock, timeout=1):
+        return
+    print(f"Waiting for an earlier command's worker to leave {lock.name}.", file=sys.stderr)
+    with FileLock(lock, timeout=SECONDS_FOR_WORKERS_TO_STOP):
+        return

@@ -16,7 +16,7 @@ from emcomm_envs.datasets.clip_folder import folded
 from emcomm_envs.datasets.csv_rows import SEPARATORS, read_rows, read_text
 from emcomm_envs.datasets.numerals import DECIMAL_MARKS, looks_numeric, parse_number
 from emcomm_envs.metrics.inputs import as_numbers, as_symbols
-from emcomm_envs.worlds.labels import to_bins
+from emcomm_envs.worlds.labels import MAX_LEVELS, to_bins
 from emcomm_envs.worlds.storage import blamed_on, read_arrays
 
 LANGUAGE_FORMAT = 1
@@ -51,7 +51,7 @@ def as_json_lines(messages: NDArray[Any], bins: NDArray[np.int64], names: Sequen
 
 
 def read_language(path: Path, columns: Sequence[str] = ()) -> Language:
-    """Symbols and attributes may be any words or numbers. Fractions are binned into quintiles."""
+    """Symbols and attributes may be any words or numbers. Measurements become quintiles."""
     suffix = path.suffix.lower()
     check_choice("kind of file", suffix, (".jsonl", ".csv", ".tsv", ".txt", ".npz"))
     if suffix == ".npz":
@@ -60,9 +60,10 @@ def read_language(path: Path, columns: Sequence[str] = ()) -> Language:
     else:
         rows = list(_json_rows(path) if suffix == ".jsonl" else _csv_rows(path))
         check_count(f"the number of messages in {path}", len(rows), least=2)
-        messages, table = _messages(rows), _attributes(rows, columns)
+        exported = suffix == ".jsonl" and read_text(path).startswith('{"format"')
+        messages, table = _messages(rows), _attributes(rows, columns, binned=exported)
     names = _chosen(table, columns)
-    return Language(messages, np.column_stack([_levels(table[name]) for name in names]), names)
+    return Language(messages, np.column_stack([table[name] for name in names]), names)
 
 
 def _from_arrays(arrays: dict[str, NDArray[Any]]) -> tuple[NDArray[np.int64], dict[str, Any]]:
@@ -70,7 +71,9 @@ def _from_arrays(arrays: dict[str, NDArray[Any]]) -> tuple[NDArray[np.int64], di
     values = as_numbers("attributes", arrays["attributes"])
     if len(values) != len(messages):
         raise ValueError(f"it has {len(messages)} messages but {len(values)} rows of attributes.")
-    return messages, {f"attribute_{i}": x for i, x in enumerate(values.reshape(len(values), -1).T)}
+    return messages, {
+        f"attribute_{i}": _levels(x) for i, x in enumerate(values.reshape(len(values), -1).T)
+    }
 
 
 def _json_rows(path: Path) -> Iterator[Row]:
@@ -126,6 +129,13 @@ def _csv_rows(path: Path) -> Iterator[Row]:
 
 
 def _messages(rows: list[Row]) -> NDArray[np.int64]:
+    place, first, _ = rows[0]
+    unbroken = all(isinstance(x, str) and x.isalnum() and len(x) == len(first) for _, x, _ in rows)
+    if unbroken and len(first) > 1:
+        raise ValueError(
+            f"{place}: {first!r:.100} may be one symbol or {len(first)}, and so may every message. "
+            "Put spaces between symbols, or brackets around a single one."
+        )
     sequences = []
     for place, message, _ in rows:
         symbols = re.findall(r"[^\s,;()\[\]]+", message) if isinstance(message, str) else message
@@ -141,9 +151,9 @@ def _messages(rows: list[Row]) -> NDArray[np.int64]:
     return messages
 
 
-def _attributes(rows: list[Row], columns: Sequence[str]) -> dict[str, NDArray[Any]]:
+def _attributes(rows: list[Row], columns: Sequence[str], binned: bool) -> dict[str, NDArray[Any]]:
     present = dict.fromkeys(name for *_, meant in rows for name in meant)
-    return {name: _column(rows, name) for name in _chosen(present, columns)}
+    return {name: _column(rows, name, binned) for name in _chosen(present, columns)}
 
 
 def _chosen(present: Collection[str], columns: Sequence[str]) -> list[str]:
@@ -154,8 +164,8 @@ def _chosen(present: Collection[str], columns: Sequence[str]) -> list[str]:
     return names
 
 
-def _column(rows: list[Row], name: str) -> NDArray[Any]:
-    """Numbers if any cell looks like one, and else each word's place in the alphabet."""
+def _column(rows: list[Row], name: str, binned: bool) -> NDArray[Any]:
+    """The levels of numbers if any cell looks like one, and else each word's alphabetical place."""
     cells = []
     for place, _, meant in rows:
         if meant.get(name) in (None, "") or isinstance(meant[name], list | dict):
@@ -173,9 +183,12 @@ def _column(rows: list[Row], name: str) -> NDArray[Any]:
     if None in values:
         row = values.index(None)
         raise ValueError(f"{rows[row][0]}: {name} is {cells[row]!r}, among numbers.")
-    return np.array(values)
+    return (
+        np.unique(np.array(values), return_inverse=True)[1] if binned else _levels(np.array(values))
+    )
 
 
 def _levels(column: NDArray[Any]) -> NDArray[np.int64]:
+    """Whole numbers are categories, unless most rows have one of their own, as measurements do."""
     whole = not (column % 1).any()
-    return to_bins(column, max_levels=len(column)) if whole else to_bins(column)
+    return to_bins(column, max(MAX_LEVELS, len(column) // 2 if whole else 0))

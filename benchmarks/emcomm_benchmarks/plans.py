@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from emcomm_baselines.methods import METHODS, find_method
+from emcomm_benchmarks.analyses import find_analysis
 from emcomm_benchmarks.experiments import Experiment
 from emcomm_benchmarks.records import Record
 from emcomm_benchmarks.scoring.protocol import evaluation_options, scored_splits
@@ -27,6 +28,8 @@ def make_plan(experiment: Experiment, data_folder: Path = Path()) -> Record:
     game = make_game(experiment.env_id, **_located(experiment.options, data_folder))
     if method:
         method.implementation().check(game, config)
+    for name in experiment.analyses:
+        find_analysis(name)  # names a missing extra before any training
     for split in scored_splits(game):
         game.on(split)  # refuses a split that cannot be played
     return {

@@ -92,7 +92,12 @@ def _checked_plan(condition: Condition, data_folder: Path) -> Record:
         check_count("seed", seed, least=0)
     plan = make_plan(condition.experiment, data_folder)
     if condition.experiment.seeded_options:
-        game_of(plan, max(condition.seeds), data_folder)  # refuses a fold that does not exist
+        try:
+            game_of(plan, max(condition.seeds), data_folder)
+        except ValueError as error:
+            raise ValueError(
+                f"In {plan['experiment']} each seed is its own fold: {error}"
+            ) from error
     return plan
 
 
@@ -115,7 +120,10 @@ def _finishing(groups: list[list[SeedJob]], executor: Executor) -> Iterator[int]
             ):
                 index, job = pending.pop(future)
                 name = f"{job.plan['experiment']}, " * (len(groups) > 1)
-                console.print(name + _summary(future.result()))
+                try:
+                    console.print(name + _summary(future.result()))
+                except ValueError as error:
+                    raise ValueError(f"{name}seed {job.seed}: {error}") from error
                 left[index] -= 1
                 if not left[index]:
                     progress.live.stop()  # or the bar would capture what the caller prints

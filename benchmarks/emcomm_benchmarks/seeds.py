@@ -105,7 +105,7 @@ def _score(game: Game, job: SeedJob) -> Record:
     agents = load_agents(job.files.folder)  # score what a user will load
     if isinstance(agents, curves_agents.Agents):
         return drawings.score(game, agents, job.seed in job.plan.get("paper_search_seeds", ()))
-    subject = Subject(game, agents.policies(), job.seed, job.data_folder, job.device)
+    subject = Subject(game, agents.policies(), job.seed, job.data_folder, job.device, agents)
     scored = policies.score(game, [subject.policies])
     scored["scores"] |= analyse(subject, job.plan.get("analyses", {}))
     return scored

@@ -36,6 +36,8 @@ LABELS = {
     "topsim": "TopSim",
     "topsim_manhattan": "TopSim, Manhattan",
     "entropy": "Entropy, bits",
+    "drawing_topsim": "TopSim of drawings",
+    "elasticity_r2": "Elasticity, ridge R²",
     "auc": "AUC",
     "cross_property_accuracy": "Cross-property accuracy",
     "drop_without_elasticity_of_a": "… drop without A's elasticity",

@@ -9,8 +9,10 @@ import emcomm_baselines
 from emcomm_baselines.gumbel.config import GumbelConfig
 from emcomm_baselines.gumbel.eyes import TunedDinov2
 from emcomm_baselines.gumbel.oracle import oracle_accuracies
-from emcomm_baselines.methods import AGENTS_FILE, save
+from emcomm_baselines.methods import AGENTS_FILE, load_agents, save
 from emcomm_baselines.trial import Trial
+from emcomm_benchmarks.analyses import Subject
+from emcomm_benchmarks.analyses.ramp import feature_r2
 from emcomm_envs import (
     Comparison,
     Continuous,
@@ -100,6 +102,8 @@ def test_a_cnn_learns_from_frames_and_plays_as_it_was_saved(tmp_path):
         emcomm_baselines.train("gumbel", game, train_on_ties=False, **settings),
     )
     assert evaluate(game, emcomm_baselines.load(tmp_path), rounds=20).accuracy == 1
+    seeing = Subject(game, {}, 0, agents=load_agents(tmp_path))
+    assert feature_r2(seeing)["elasticity_r2"] > 0.9  # of this world's first attribute
 
 
 def test_fine_tuning_moves_the_last_two_blocks_and_no_other(tmp_path):

@@ -74,8 +74,9 @@ def test_files_as_people_save_them_give_one_language(name, text, tmp_path):
     assert metrics.mutual_information(found.messages, found.bins).tolist() == [[1, 0], [0, 1]]
 
 
-def test_arrays_are_read_and_fractions_binned(tmp_path):
-    np.savez(tmp_path / "said.npz", messages=np.arange(20) // 4, attributes=np.arange(20) / 7)
+@pytest.mark.parametrize("step", [1 / 7, 130])
+def test_arrays_are_read_and_measurements_binned(tmp_path, step):
+    np.savez(tmp_path / "said.npz", messages=np.arange(20) // 4, attributes=np.arange(20) * step)
     found = read_language(tmp_path / "said.npz")
     assert np.array_equal(found.bins, found.messages)
 
@@ -88,6 +89,7 @@ def test_arrays_are_read_and_fractions_binned(tmp_path):
         ("x.csv", CLEAN.replace("12,red", "12,"), "row 4 has no single value for colour"),
         ("x.csv", CLEAN.replace("1 0,", "1,0,"), "row 4 has more cells"),
         ("x.csv", "message;size\n1;1,234\n2;5\n", "which is 1234.0 or 1.234"),
+        ("x.csv", CLEAN.replace(" ", ""), "may be one symbol or 2"),
         ("x.jsonl", '{"message": [1]}', "line 1 is not like"),
         ("x.jsonl", "[" * 100_000, "line 1 is not like"),
         ("x.jsonl", '{"message": [0.5], "attributes": [1]}\n' * 2, "line 1: a message is symbols"),

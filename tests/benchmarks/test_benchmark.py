@@ -19,7 +19,7 @@ from emcomm_baselines import METHODS
 from emcomm_benchmarks import TASKS
 from emcomm_benchmarks.benchmark.entries import committed_entries, read_entry
 from emcomm_benchmarks.cli import main
-from emcomm_benchmarks.leaderboard.pictures import pictures_of
+from emcomm_benchmarks.leaderboard.languages import drawing_topsims, pictures_of
 from emcomm_benchmarks.leaderboard.standings import bootstrap_interval
 from emcomm_benchmarks.records import RESULTS, values_of
 
@@ -120,10 +120,18 @@ def test_only_a_replay_makes_a_row_recomputed(tmp_path, monkeypatch, capsys, onl
 
     assert "self-reported" in row() and main(recompute) == 0 and "recomputed" in row()
     record = json.loads(Path("x.json").read_text())
-    record["runs"][1]["scores"]["test_accuracy"], record["recomputed"] = 1.0, True
+    record["runs"][1]["scores"]["test_accuracy"] += 0.005
+    record["recomputed"] = True
     Path("x.json").write_text(json.dumps(record))
     assert main(recompute) == 1 and "Seed 1 of x.json states" in capsys.readouterr().err
     assert "self-reported" in row()
+
+
+def test_an_error_in_the_users_code_keeps_its_traceback(tmp_path):
+    (tmp_path / "agents.py").write_text(AGENTS.replace(".argmax(1)[:, None]", ".reshape(7, 3)"))
+    with pytest.raises(RuntimeError, match=r"agents\.py") as caught:
+        main(["evaluate", "signal", f"{tmp_path}/agents.py:load"])
+    assert "cannot reshape" in str(caught.value.__cause__)
 
 
 def test_another_file_is_not_taken_for_an_old_leaderboard(tmp_path, only_given_entries):
@@ -136,6 +144,7 @@ def test_another_file_is_not_taken_for_an_old_leaderboard(tmp_path, only_given_e
     ("spoil", "reason"),
     [
         (lambda x: x.pop("runs"), "malformed: runs"),
+        (lambda x: x.update(benchmark_version=2), "benchmark version 2"),
         (lambda x: x.update(format=2), "newer emcomm-envs"),
         (lambda x: x.update(runs=x["runs"][:4]), "short of seeds: it has 4"),
         (lambda x: x["runs"].pop(2), "none left out"),
@@ -190,6 +199,7 @@ def test_any_damage_is_refused_or_harmless(name, tmp_path_factory, data):
     try:
         entry = read_entry(path)
         pictures_of(entry)
+        assert "greg" not in name or len(drawing_topsims(entry)) <= len(record["runs"])
     except ValueError as error:
         assert "entry.json" in str(error)
     else:
@@ -209,7 +219,8 @@ def test_the_interval_is_scipys_percentile_bootstrap():
         (["signal", "agents.py"], "FILE.py:FUNCTION"),
         (["signal", "agents.py:lod"], "no function 'lod'"),
         (["signal", "absent.py:load"], "absent.py"),
-        (["signal", "agents.py:load", "--out", "x.json"], "method must be"),
+        (["signal", "agents.py:load", "--out", "x.json"], "must state its method, track"),
+        (["signal", "agents.py:load", "--seeds", "1-5"], "from 0 up"),
         (["signal", "agents.py:load", "--train-rounds", "1", "2"], "each of the 5 seeds"),
         (["ramp", "agents.py:load"], "no callable for sender_a_0"),
     ],

@@ -30,8 +30,8 @@ def records(monkeypatch):
     def use(accuracies):
         def record_of(name):
             runs = [
-                {"status": "finished", "scores": {"test_accuracy": x}}
-                for x in accuracies.get(name, ())
+                {"seed": seed, "status": "finished", "scores": {"test_accuracy": x}, "nulls": {}}
+                for seed, x in enumerate(accuracies.get(name, ()))
             ]
             return {"runs": runs} if runs else None
 
@@ -55,6 +55,12 @@ def test_a_difference_needs_the_papers_direction(records):
     assert outcome.agrees and outcome.ours == "+50.0 points, d = 5.00, p = 0.004"
     assert not Difference("", Sample(ONE), Sample(FOUR), "").outcome().agrees
     assert not Difference("", Sample(ONE), Sample(FOUR), "", paper_finds_one=False).outcome().agrees
+
+
+def test_pairing_finds_a_small_gap_between_splits_that_vary_widely(records):
+    records({ONE: [0.1, 0.5, 0.9], FOUR: [0.12, 0.521, 0.919]})
+    difference = Difference("", Sample(FOUR), Sample(ONE), "")
+    assert replace(difference, paired=True).outcome().agrees and not difference.outcome().agrees
 
 
 def test_counts_and_correlations(records):

@@ -139,13 +139,15 @@ def test_the_seed_of_a_killed_worker_moves_to_another(expected, dask, tmp_path):
 
 
 def test_a_killed_local_worker_is_named(tmp_path):
-    process = driver(*ENDLESS, "--out", tmp_path)
+    process = driver(*ENDLESS, "--out", tmp_path, "--overwrite")
     until((tmp_path / "seed-0" / "progress").exists)
     for child in psutil.Process(process.pid).children():
         if "spawn_main" in " ".join(child.cmdline()):
             os.kill(child.pid, signal.SIGKILL)
     errors = process.communicate(timeout=60)[1]
-    assert "a process died" in errors and "Traceback" not in errors
+    assert (
+        "a process died" in errors and "without --overwrite" in errors and "Traceback" not in errors
+    )
 
 
 def test_a_full_disk_loses_nothing(expected, dask, tmp_path):

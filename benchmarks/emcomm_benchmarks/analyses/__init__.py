@@ -1,6 +1,6 @@
 """What the physics paper measures besides a game's scores. Each gives scores for one seed."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
@@ -8,6 +8,7 @@ from typing import Any
 
 from emcomm_envs import Game
 from emcomm_envs.evaluation import Policy
+from emcomm_envs.extras import needs_extra
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Subject:
     seed: int
     data_folder: Path = Path()
     device: str = "cpu"
+    agents: Any = None
+    """The torch module behind the policies."""
 
 
 ANALYSES = {
@@ -25,6 +28,7 @@ ANALYSES = {
     "pair_probe": "unaided:pair_probe",
     "nearest_neighbour": "unaided:nearest_neighbour",
     "one_attribute": "unaided:one_attribute",
+    "feature_r2": "ramp:feature_r2",
     "reuse": "ramp:reuse",
     "flat_drop_transfer": "ramp:flat_drop_transfer",
     "outcome_from_messages": "collision:outcome_from_messages",
@@ -37,8 +41,14 @@ ANALYSES = {
 }
 
 
+def find_analysis(name: str) -> Callable[..., dict[str, float]]:
+    with needs_extra("train"):
+        analysis: Callable[..., dict[str, float]] = resolve_name(f"{__name__}.{ANALYSES[name]}")
+    return analysis
+
+
 def analyse(subject: Subject, analyses: Mapping[str, Mapping[str, Any]]) -> dict[str, float]:
     scores: dict[str, float] = {}
     for name, arguments in analyses.items():
-        scores |= resolve_name(f"{__name__}.{ANALYSES[name]}")(subject, **arguments)
+        scores |= find_analysis(name)(subject, **arguments)
     return scores

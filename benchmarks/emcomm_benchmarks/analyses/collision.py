@@ -14,6 +14,7 @@ from emcomm_envs import Symbols, language, metrics
 from emcomm_envs.datasets.filming import load_renderer
 from emcomm_envs.datasets.scene_sets import COLLISION
 
+SIMULATOR = load_renderer(COLLISION.renderer)
 LAST_INTERVALS = 5
 SWEPT_SPEEDS = np.linspace(*COLLISION.nuisances["speed"], 5)
 SPEED_GROUPS = 5
@@ -100,7 +101,7 @@ def _outcome(index: int, speed: float) -> float:
     scene = COLLISION.scene(index)
     floor, a, b = scene.bodies
     launched = replace(scene, bodies=(floor, replace(a, velocity=(speed, 0.0, 0.0)), b))
-    places = load_renderer(COLLISION.renderer).simulate(launched)[:, 1, 0]
+    places = SIMULATOR.simulate(launched)[:, 1, 0]
     return float(places[-1] - places[-1 - LAST_INTERVALS]) * scene.frame_rate / LAST_INTERVALS
 
 

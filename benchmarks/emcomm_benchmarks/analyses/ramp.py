@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
+import torch
+from sklearn.linear_model import Ridge
 
 from emcomm_baselines.analysis import probes
 from emcomm_baselines.analysis.interventions import Policies, zeroing_drops
@@ -28,6 +30,7 @@ def reuse(subject: Subject) -> dict[str, float]:
     information = metrics.mutual_information(messages, bins)
     order = np.argsort(information[:, 1] - information[:, 0])
     drops = zeroing_drops(crossed, taught)[:, order, 0]
+    briefly = teach(crossed, senders, REUSE_STEPS, seed=seed).policies
     return {
         "cross_property_accuracy": evaluate(crossed, taught).accuracy,
         "drop_without_elasticity_of_a": drops[0, 0],
@@ -35,6 +38,7 @@ def reuse(subject: Subject) -> dict[str, float]:
         "drop_without_elasticity_of_b": drops[1, 0],
         "drop_without_friction_of_b": drops[1, -1],
         "new_receiver_accuracy": evaluate(game, same.policies).accuracy,
+        "new_crossed_receiver_accuracy": evaluate(crossed, briefly).accuracy,
         "ease_of_teaching": same.ease,
         "single_message_accuracy": probes.label_probe(
             game, probes.heard_messages(game, senders), elasticity, seed=seed
@@ -51,6 +55,22 @@ def flat_drop_transfer(subject: Subject) -> dict[str, float]:
         "flat_drop_accuracy": _taught_accuracy(game, subject.policies, subject.seed),
         "untrained_sender_accuracy": _taught_accuracy(game, untrained.policies(), subject.seed),
     }
+
+
+@torch.inference_mode()
+def feature_r2(subject: Subject) -> dict[str, float]:
+    """Ridge regression of elasticity on all frames' features: frozen, or from the sender's eyes."""
+    game = subject.game
+    rows = []
+    for referent in range(len(game.world.labels)):
+        frames = torch.from_numpy(game.speaker_views_of(np.array([referent]))).flatten(2)
+        has_eyes = subject.agents.shape.eyes
+        seen = subject.agents.senders.encoder[0](frames[:, :, None]) if has_eyes else frames
+        rows.append(seen.ravel().numpy())
+    features, elasticity = np.array(rows), game.world.labels.values[:, 0]
+    train, test = (game.on(split).referents.own for split in ("train", "test"))
+    ridge = Ridge(alpha=1).fit(features[train], elasticity[train])
+    return {"elasticity_r2": float(ridge.score(features[test], elasticity[test]))}
 
 
 def _taught_accuracy(game: Game, senders: Policies, seed: int) -> float:

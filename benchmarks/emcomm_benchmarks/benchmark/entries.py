@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from emcomm_baselines import METHODS
-from emcomm_benchmarks.benchmark.tasks import LEAST_SEEDS, TASKS, TRACKS, Task
+from emcomm_benchmarks.benchmark.tasks import LEAST_SEEDS, TASKS, TRACKS, VERSION, Task
 from emcomm_benchmarks.experiments import EXPERIMENTS
 from emcomm_benchmarks.records import RESULTS, Record, read_json
 from emcomm_benchmarks.run_folder import RunFolder
@@ -23,6 +23,7 @@ FIELDS = {
     "train_options": dict,
     "eval_options": dict,
     "data_checksum": str,
+    "config": dict,
     "hardware": str,
     "runs": list,
 }
@@ -43,9 +44,9 @@ class Entry:
 
 def committed_entries() -> list[Entry]:
     """Those that others sent in, and those of our experiments that are meant for the board."""
-    paths = sorted(RESULTS.glob("*.json"))
     ours = {name for name, each in EXPERIMENTS.items() if not each.on_leaderboard}
-    return [read_entry(path) for path in paths if path.stem not in ours]
+    paths = [path for path in RESULTS.glob("*.json") if path.stem not in ours]
+    return [read_entry(path) for path in sorted(paths)]
 
 
 def read_entry(path: Path) -> Entry:
@@ -61,6 +62,8 @@ def read_entry(path: Path) -> Entry:
         for name, kind in FIELDS.items():
             _check_field(record, name, kind)
         check_method(record.get("method"), record.get("track"))
+        if (version := record.get("benchmark_version", 1)) != VERSION:
+            raise ValueError(f"it is for benchmark version {version!r:.20}, and this is {VERSION}.")
         task = _task_of(record)
         _check_runs(record["runs"])
     except ValueError as error:

@@ -3,31 +3,39 @@
 The list stands apart from the records, so no record can say this of itself.
 """
 
+from collections import defaultdict
 from pathlib import Path
 
 from emcomm_benchmarks.benchmark.entries import Entry
 from emcomm_benchmarks.benchmark.submission import Agents, pairings_of
-from emcomm_benchmarks.records import RESULTS
+from emcomm_benchmarks.records import RESULTS, Record
 from emcomm_benchmarks.scoring import policies
 from emcomm_benchmarks.scoring.protocol import Pairings, play, rounded
 from emcomm_envs import Game, Symbols
 from emcomm_envs.files import atomic_write
 
 LEDGER = RESULTS / "recomputed.txt"
-TOLERANCE = 0.01
-"""Another processor rounds differently, which may flip a few answers."""
+TOLERANCE = 0.0005
+"""Of a score's error, averaged over seeds. Another processor's rounding may flip a few answers."""
 
 
 def recompute(entry: Entry, agents: Agents, ledger: Path = LEDGER) -> None:
-    game = entry.task.game()
-    for run in entry.record["runs"]:
-        for name, found in _replay(game, pairings_of(agents, run["seed"])).items():
-            stated = run["scores"].get(name)
-            if stated is not None and (found is None or abs(found - stated) > TOLERANCE):
-                raise ValueError(
-                    f"Seed {run['seed']} of {entry.path} states {name} {stated}, "
-                    f"but its agents give {found}."
-                )
+    game, runs = entry.task.game(), entry.record["runs"]
+    errors: dict[tuple[str, str], float] = defaultdict(float)
+    for run in runs:
+        replayed = _replay(game, pairings_of(agents, run["seed"]))
+        for kind in ("scores", "nulls"):
+            for name, found in replayed[kind].items():
+                stated = run[kind].get(name)
+                if (stated is None) == (found is None):
+                    errors[kind, name] += abs((found or 0) - (stated or 0))
+                if (stated is None) != (found is None) or errors[kind, name] > TOLERANCE * len(
+                    runs
+                ):
+                    raise ValueError(
+                        f"Seed {run['seed']} of {entry.path} states {name} {stated} among its "
+                        f"{kind}, but its agents give {found}."
+                    )
     lines = {*_lines(ledger), f"{entry.record['method']} on {entry.task.name} {entry.fingerprint}"}
     with atomic_write(ledger) as file:
         file.write("".join(f"{line}\n" for line in sorted(lines)).encode())
@@ -38,11 +46,12 @@ def recomputed(ledger: Path = LEDGER) -> set[str]:
     return {line.rpartition(" ")[2] for line in _lines(ledger)}
 
 
-def _replay(game: Game, pairings: Pairings) -> dict[str, float | None]:
+def _replay(game: Game, pairings: Pairings) -> Record:
     if isinstance(game.channel, Symbols):
-        return dict(rounded(policies.score(game, pairings))["scores"])
+        return rounded(policies.score(game, pairings))
     result = play(game, pairings, "test")
-    return {"test_accuracy": result.accuracy, "shuffled_accuracy": result.shuffled_accuracy}
+    scores = {"test_accuracy": result.accuracy, "shuffled_accuracy": result.shuffled_accuracy}
+    return {"scores": scores, "nulls": {}}
 
 
 def _lines(ledger: Path) -> list[str]:

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 import emcomm_envs
+from emcomm_baselines import METHODS
 from emcomm_benchmarks.benchmark.entries import check_cost, check_method
-from emcomm_benchmarks.benchmark.tasks import LEAST_SEEDS, find_task
+from emcomm_benchmarks.benchmark.tasks import LEAST_SEEDS, VERSION, find_task
 from emcomm_benchmarks.records import Record, leaks, write_json
 from emcomm_benchmarks.scoring import policies
 from emcomm_benchmarks.scoring.protocol import Pairings, evaluation_options, rounded
@@ -18,6 +19,8 @@ from emcomm_envs.checks import check_count
 from emcomm_envs.evaluation import Policy
 
 MAX_SEEDS = 1_000
+MAX_SEATINGS = 20
+"""Each needs several rounds, or there is nothing to shuffle in the control."""
 
 Agents = Callable[[int], Mapping[str, Policy] | Pairings]
 """Gives a seed's policies by seat. A population gives a list of them, one for each seating."""
@@ -55,6 +58,13 @@ def evaluate(
         _each("train_cpu_seconds", train_cpu_seconds, seeds),
     )
     if path:
+        stated: dict[str, object] = {"method": method, "track": track}
+        stated |= {"train_rounds": rounds[0], "train_cpu_seconds": seconds[0]}
+        if missing := [name for name, value in stated.items() if value is None]:
+            raise ValueError(f"An entry must state its {', '.join(missing)}.")
+        if method in METHODS:
+            raise ValueError(f"{method} names a bundled method, whose entry is its run folder.")
+        check_count("an entry's seeds", seeds, least=LEAST_SEEDS)
         check_method(method, track)
         for spent in zip(rounds, seconds, strict=True):
             check_cost(*spent)
@@ -71,6 +81,7 @@ def evaluate(
             {"seed": seed, "status": "finished", **cost, "eval_cpu_seconds": elapsed, **scored}
         )
     record: Record = {
+        "benchmark_version": VERSION,
         "experiment": chosen.name,
         "env_id": chosen.env_id,
         "train_options": dict(chosen.options),
@@ -97,6 +108,7 @@ def pairings_of(agents: Agents, seed: int) -> Pairings:
             f"For seed {seed}, the agents are a {type(given).__name__}. Return a dict from each "
             "seat to its policy, or a list of such dicts."
         )
+    check_count("the number of seatings", len(pairings), most=MAX_SEATINGS)
     return list(pairings)
 
 

@@ -85,14 +85,14 @@ _TASKS = (
         "Learn to draw single features, and be understood about pairs.",
         "emcomm/greg_onehot-v0",
         "377f6897e910beed7b71f6bc",
-        ("topographic_score",),
+        ("drawing_topsim",),
     ),
     Task(
         "greg-unshared",
         "The same with MNIST digits, of which each agent sees other images.",
         "emcomm/greg_unshared-v0",
         "38bbc504d6781434e824d053",
-        ("topographic_score",),
+        ("drawing_topsim",),
     ),
 )
 TASKS = {task.name: task for task in _TASKS}

@@ -60,10 +60,13 @@ def analyze(
             "" if null is None else as_text(name, null),
         ]
         rows.append([label_of(name), *texts])
-    _show(f"{len(found.bins):,} messages", ["", "Score", "Shuffled"], rows)
+    size = f"{found.messages.shape[1]} position(s) and {len(np.unique(found.messages))} symbols"
+    _show(f"{len(found.bins):,} messages, with {size}", ["", "Score", "Shuffled"], rows)
     bits = enumerate(scored["language"]["mutual_information"])
     rows = [[str(position), *(f"{x:.3f}" for x in row)] for position, row in bits]
-    _show("Mutual information, bits", ["Position", *found.attributes], rows)
+    levels = zip(found.attributes, found.bins.T, strict=True)
+    named = [f"{name} ({len(np.unique(column))} levels)" for name, column in levels]
+    _show("Mutual information, bits", ["Position", *named], rows)
 
 
 def export(
@@ -98,7 +101,9 @@ def _plan_and_seeds(path: Path) -> tuple[Record, list[int]]:
     folder = RunFolder(path)
     saved = [seed for seed in folder.runs() if folder.seed(seed).agents.exists()]
     if not saved:
-        raise FileNotFoundError(f"{path} holds no trained agents; `emcomm train` makes them.")
+        raise FileNotFoundError(
+            f"{path} is no run folder with trained agents, as `emcomm train --out` makes."
+        )
     return read_json(folder.plan if folder.plan.exists() else folder.result), saved
 
 

@@ -6,9 +6,11 @@ import rich
 
 from emcomm_benchmarks.benchmark import recomputation, submission
 from emcomm_benchmarks.benchmark.entries import committed_entries, read_entry
-from emcomm_benchmarks.benchmark.sources import find_agents
+from emcomm_benchmarks.benchmark.sources import agents_from
 from emcomm_benchmarks.benchmark.tasks import LEAST_SEEDS, find_task
+from emcomm_benchmarks.commands.arguments import parse_seeds
 from emcomm_benchmarks.leaderboard.standings import standings
+from emcomm_benchmarks.records import RESULTS
 from emcomm_benchmarks.tables import closing_table
 from emcomm_envs.files import atomic_write
 
@@ -17,7 +19,7 @@ def evaluate(
     task: str,
     agents: str,
     /,
-    seeds: int = LEAST_SEEDS,
+    seeds: tuple[str, ...] = (f"0-{LEAST_SEEDS - 1}",),
     out: Path | None = None,
     method: str | None = None,
     track: str | None = None,
@@ -30,7 +32,7 @@ def evaluate(
     Args:
         task: Such as signal or ramp; `emcomm list` names them.
         agents: FILE.py:FUNCTION, which maps a seed to a policy for each seat; or a run folder.
-        seeds: How many, from 0 up.
+        seeds: From 0 up, such as 0-9.
         out: Write a record for the leaderboard to this file. It needs the next four flags.
         method: Its name.
         track: reward, answer or gradients: the most that training was given.
@@ -39,17 +41,21 @@ def evaluate(
         overwrite: Replace the file given as --out.
     """
     find_task(task)  # before the agents' file runs
-    record = submission.evaluate(
-        task,
-        find_agents(agents),
-        seeds=seeds,
-        method=method,
-        track=track,
-        train_rounds=train_rounds or None,
-        train_cpu_seconds=train_cpu_seconds or None,
-        out=out,
-        overwrite=overwrite,
-    )
+    chosen = sorted(set(parse_seeds(seeds)))
+    if chosen != list(range(len(chosen))):
+        raise ValueError("Seeds run from 0 up with none left out, such as --seeds 0-9.")
+    with agents_from(agents) as source:
+        record = submission.evaluate(
+            task,
+            source,
+            seeds=len(chosen),
+            method=method,
+            track=track,
+            train_rounds=train_rounds or None,
+            train_cpu_seconds=train_cpu_seconds or None,
+            out=out,
+            overwrite=overwrite,
+        )
     rich.print(closing_table(record, {}))
     if out:
         print(f"Record: {out}")
@@ -64,8 +70,8 @@ def recompute(record: Path, agents: str | None = None, /, ledger: Path | None = 
         ledger: The list of recomputed entries to add to; by default the committed one.
     """
     entry = read_entry(record)
-    source = find_agents(agents or str(entry.path.parent))
-    recomputation.recompute(entry, source, ledger or recomputation.LEDGER)
+    with agents_from(agents or str(entry.path.parent)) as source:
+        recomputation.recompute(entry, source, ledger or recomputation.LEDGER)
     print(f"The scores of all {len(entry.record['runs'])} seeds of {entry.path} hold.")
 
 
@@ -86,7 +92,11 @@ def leaderboard(
     """
     from emcomm_benchmarks.leaderboard.pages import SIGNATURE, html_page, markdown_table
 
-    entries = [*map(read_entry, records), *committed_entries()]
+    if ledger and not ledger.is_file():
+        raise FileNotFoundError(f"There is no ledger {ledger}.")
+    given, committed = [read_entry(path) for path in records], committed_entries()
+    print(f"{len(given)} entries given, and {len(committed)} from {RESULTS}.")
+    entries = [*given, *committed]
     board = standings(entries, recomputation.recomputed(ledger or recomputation.LEDGER))
     pages = {
         out / "index.html": html_page(board),

@@ -28,9 +28,10 @@ def list_experiments() -> None:
     table = Table("Experiment", "From", "Seeds", "CPU s a seed", box=box.SIMPLE_HEAD)
     table.columns[0].no_wrap = True
     for name, experiment in EXPERIMENTS.items():
-        cost = ""
+        cost = f"needs {experiment.needs}" if experiment.needs else "not measured"
         if record := committed_record(name):
             runs = finished_runs(record)
-            cost = f"{statistics.mean(run['train_cpu_seconds'] for run in runs):.0f}"
+            seconds = (run["train_cpu_seconds"] + run.get("eval_cpu_seconds", 0) for run in runs)
+            cost = f"{statistics.mean(seconds):.0f}"
         table.add_row(name, experiment.source, str(experiment.seeds), cost)
     rich.print(table)

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 
 import rich
@@ -22,7 +23,7 @@ from emcomm_benchmarks.records import Record, committed_record, finished_runs
 from emcomm_benchmarks.run_folder import RunFolder
 from emcomm_benchmarks.tables import closing_table
 from emcomm_envs.checks import check_choice
-from emcomm_envs.extras import needs_extra
+from emcomm_envs.extras import MissingExtraError, needs_extra
 
 RUNS = Path("runs")
 
@@ -85,6 +86,8 @@ def reproduce(
     if report:
         _report(chosen, out, everything)
         return
+    with needs_extra("train"):
+        import_module("torch")  # or every experiment would be skipped for it
     conditions = []
     for experiment in chosen:
         if obstacle := _obstacle(
@@ -129,11 +132,10 @@ def _obstacle(experiment: Experiment, data: Path, skip_slow: bool) -> str | None
     for arguments in (experiment.options, *experiment.analyses.values()):
         if "data" in arguments and not (data.expanduser() / arguments["data"]).exists():
             return f"--data has no {arguments['data']}. docs/reproducing.md says how to make it."
-    if "observation" not in experiment.options:  # frames are filmed as they are needed
-        try:
-            make_plan(experiment, data)
-        except FileNotFoundError as error:
-            return str(error)
+    try:
+        make_plan(experiment, data)
+    except (FileNotFoundError, MissingExtraError) as error:
+        return str(error)
     return None
 
 

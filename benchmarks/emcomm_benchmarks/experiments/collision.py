@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from emcomm_benchmarks.experiments.experiment import Experiment, paper_values
+from emcomm_benchmarks.experiments.experiment import Experiment, paper_values, per_question
 from emcomm_benchmarks.experiments.recipes import (
     CHOSEN_ON_HOLDOUT,
     LONG_PRETRAINING,
@@ -25,7 +25,7 @@ def _table_9(name: str, about: str, options: dict[str, Any], **fields: Any) -> E
     return _collision(name, "Table 9", about, options=options, settings=LONG_PRETRAINING, **fields)
 
 
-def _oracle(name: str, options: dict[str, Any], accuracy: Any) -> Experiment:
+def _oracle(name: str, options: dict[str, Any], accuracy: Any, **by_question: float) -> Experiment:
     return _collision(
         name,
         "Table 9",
@@ -33,7 +33,7 @@ def _oracle(name: str, options: dict[str, Any], accuracy: Any) -> Experiment:
         method=None,
         options=ONE_SENDER | options,
         analyses={"oracle": {"oracle_epochs": 200}},
-        paper=paper_values(test_accuracy=accuracy),
+        paper=paper_values(test_accuracy=accuracy, **per_question(**by_question)),
     )
 
 
@@ -97,7 +97,7 @@ EXPERIMENTS = (
         {"frames": 48},
         paper=paper_values(test_accuracy=(0.716, 0.036)),
     ),
-    _oracle("oracle", {}, (0.787, 0.014)),
+    _oracle("oracle", {}, (0.787, 0.014), mass_ratio=0.842, restitution=0.95),
     _oracle("vjepa2-oracle", VJEPA, (0.88, 0.015)),
     _oracle("large-oracle", LARGE, 0.773),
     _collision(
@@ -112,7 +112,7 @@ EXPERIMENTS = (
         "vjepa2-messages",
         "Table 10, Sections 4.8, 4.9",
         "Frozen V-JEPA 2 messages predict the outcome, alone and with a launch speed. The paper's "
-        "correlation is for the filmed speed; ours for other speeds is in the results. "
+        "correlation is for the filmed speed; the counterfactual one is ours. "
         f"{CHOSEN_ON_HOLDOUT}",
         options=VJEPA,
         settings=NO_PRETRAINING,

@@ -2,7 +2,12 @@
 
 from typing import Any
 
-from emcomm_benchmarks.experiments.experiment import Experiment, PaperValue, paper_values
+from emcomm_benchmarks.experiments.experiment import (
+    Experiment,
+    PaperValue,
+    paper_values,
+    per_question,
+)
 from emcomm_benchmarks.experiments.recipes import CHOSEN_ON_HOLDOUT, ONE_SENDER, OTHER_DOMAINS
 
 CIFAR = {"data": "cifar100.npz"}
@@ -99,7 +104,11 @@ EXPERIMENTS = (
         "abstract_scenes",
         "Tables 5, 15",
         "Four senders with one quadrant each.",
-        paper=paper_values(test_accuracy=(0.504, 0.044), specialisation=0.582),
+        paper=paper_values(
+            test_accuracy=(0.504, 0.044),
+            specialisation=0.582,
+            **per_question(numerosity=0.879, size=0.57),
+        ),
     ),
     _unaided(
         "abstract-scenes-oracle", "abstract_scenes", "Table 5", RAW, "oracle", PaperValue(0.947)
@@ -153,6 +162,12 @@ EXPERIMENTS = (
         PaperValue(0.396, recomputed=True),
     ),
     _categories("", "Unseen classes, among others of their superclass.", CIFAR, PaperValue(0.275)),
+    _categories(
+        "-holistic",
+        "The same with 1×100, of which the paper says only that it is near 27%.",
+        CIFAR | {"max_len": 1, "vocab_size": 100},
+        PaperValue(0.27),
+    ),
     _categories(
         "-random",
         "The same with random distractors, which the paper omits.",

@@ -24,6 +24,10 @@ def paper_values(
     }
 
 
+def per_question(**accuracies: float) -> dict[str, Any]:
+    return {f"test_accuracy/{question}": value for question, value in accuracies.items()}
+
+
 @dataclass(frozen=True)
 class Experiment:
     name: str

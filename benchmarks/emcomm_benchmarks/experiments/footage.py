@@ -1,4 +1,4 @@
-"""The physics paper's experiments on Physics 101. Seed k holds out the objects of the authors'."""
+"""The physics paper's experiments on Physics 101. Each seed has the authors' split."""
 
 from typing import Any
 

@@ -112,7 +112,8 @@ EXPERIMENTS = (
         "One sender that fine-tunes the last two blocks of DINOv2-S.",
         options=FRAMES,
         settings=NO_PRETRAINING | {"eyes": "dinov2-small", "encoder_rate": 1e-5},
-        paper=paper_values(test_accuracy=(0.678, 0.093), posdis_eq2=0.415),
+        paper=paper_values(test_accuracy=(0.678, 0.093), posdis_eq2=0.415, elasticity_r2=0.988),
+        analyses={"feature_r2": {}},
         needs=NEEDS_GPU,
     ),
     _ramp(
@@ -134,7 +135,7 @@ EXPERIMENTS = (
         "The single sender, frozen, with new receivers. We use every seed's sender; the paper "
         "picks a compositional one, and its best held-out check.",
         options=ONE_SENDER,
-        analyses={"reuse": {}, "flat_drop_transfer": {}},
+        analyses={"reuse": {}, "flat_drop_transfer": {}, "feature_r2": {}},
         paper=paper_values(
             cross_property_accuracy=(0.938, 0.007),
             drop_without_elasticity_of_a=(0.147, 0.016),
@@ -142,6 +143,8 @@ EXPERIMENTS = (
             drop_without_elasticity_of_b=(0.029, 0.017),
             drop_without_friction_of_b=(0.152, 0.008),
             new_receiver_accuracy=0.818,
+            new_crossed_receiver_accuracy=0.898,
+            elasticity_r2=0.953,
             single_message_accuracy=0.23,
             flat_drop_accuracy=0.423,
             untrained_sender_accuracy=0.327,
@@ -168,7 +171,6 @@ EXPERIMENTS = (
         "",
         "Two senders a scene, which the paper does not run.",
         options={"senders_per_scene": 2},
-        settings=LONG_PRETRAINING,
     ),
     _ramp(
         "ramp-three-senders",
@@ -208,7 +210,6 @@ EXPERIMENTS = (
         "",
         "One sender, 8×5: the control that truly matches the bandwidth of four senders.",
         options=ONE_SENDER | {"max_len": 8},
-        settings=LONG_PRETRAINING,
     ),
     _ramp(
         "ramp-table-13",
@@ -319,11 +320,17 @@ EXPERIMENTS = (
         analyses={"oracle": {}},
         paper=paper_values(test_accuracy=0.526),
     ),
-    _ramp("ramp-plus", "", "Our recipe.", method="gumbel-il-plus", on_leaderboard=True),
+    _ramp(
+        "ramp-plus",
+        "",
+        "Our recipe. Its aim is 98.5% in 4 CPU s, with the PosDis of ramp-four-senders.",
+        method="gumbel-il-plus",
+        on_leaderboard=True,
+    ),
     _ramp(
         "ramp-one-sender-plus",
         "",
-        "Our recipe, with its settings for a single sender.",
+        "Our recipe, with its settings for a single sender. Its aim is 90%.",
         method="gumbel-il-plus",
         options=ONE_SENDER,
         settings=PLUS_FOR_ONE_SENDER,

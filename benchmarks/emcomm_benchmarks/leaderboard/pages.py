@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from emcomm_benchmarks.benchmark.tasks import LEAST_SEEDS, TRACKS, VERSION
-from emcomm_benchmarks.leaderboard.pictures import pictures_of
+from emcomm_benchmarks.leaderboard.languages import pictures_of
 from emcomm_benchmarks.leaderboard.standings import Standings
 from emcomm_envs.extras import needs_extra
 
@@ -34,6 +34,7 @@ def _render(template: str, board: Sequence[Standings]) -> str:
     environment.filters |= {
         "percent": lambda share: f"{100 * share:.1f}",
         "whole": lambda number: f"{number:,.0f}",
+        "seconds": lambda number: f"{number:,.0f}" if number >= 10 else f"{number:.2g}",
         "plain": _plain,
         "pictures": pictures_of,
     }

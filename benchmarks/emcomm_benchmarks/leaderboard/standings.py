@@ -1,14 +1,17 @@
 """The figures that both forms of the leaderboard show."""
 
+import json
 import statistics
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from emcomm_baselines import METHODS
 from emcomm_benchmarks.benchmark.entries import Entry
 from emcomm_benchmarks.benchmark.tasks import TASKS, TRACKS, Task
 from emcomm_benchmarks.experiments import EXPERIMENTS, Experiment
+from emcomm_benchmarks.leaderboard.languages import drawing_topsims
 from emcomm_benchmarks.records import leaks, values_of
 from emcomm_benchmarks.scoring.protocol import play
 from emcomm_benchmarks.tables import as_text, label_of
@@ -39,6 +42,15 @@ class Row:
     @property
     def method(self) -> str:
         return str(self.entry.record["method"])
+
+    @property
+    def settings(self) -> list[str]:
+        """Those in which a bundled method differs from its defaults."""
+        if self.method not in METHODS:
+            return []
+        defaults = json.loads(json.dumps(asdict(METHODS[self.method].config)))
+        given = self.entry.record["config"].items()
+        return [f"{name}={value}" for name, value in given if value != defaults.get(name)]
 
     @property
     def accuracy(self) -> float:
@@ -102,12 +114,12 @@ def _row(entry: Entry, oracle: Evaluation, recomputed: bool) -> Row:
 
 
 def _metric(entry: Entry, name: str) -> Metric:
-    values = values_of(entry.record, name)
+    values = drawing_topsims(entry) if name == "drawing_topsim" else values_of(entry.record, name)
     if not values:
         return Metric(None, "–")
     text = f"{statistics.mean(values):.2f}"
     # A rank correlation has no stored null, as its mean over all shuffles is exactly 0.
-    if nulls := values_of(entry.record, name, "nulls") or [0.0] * (name == "topsim"):
+    if nulls := values_of(entry.record, name, "nulls") or [0.0] * ("topsim" in name):
         text += f" (null {statistics.mean(nulls):.2f})"
     elif best := values_of(entry.record, f"optimal_{name}"):
         text += f" (optimal {statistics.mean(best):.2f})"

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from emcomm_benchmarks.experiments import PaperValue
 from emcomm_benchmarks.records import Record
@@ -21,6 +22,7 @@ from emcomm_envs.worlds.cifar import ATTRIBUTES as CIFAR_ATTRIBUTES
 THRESHOLD = 0.4
 ONE, FOUR, REUSE = "ramp-one-sender", "ramp-four-senders", "ramp-reuse"
 DAMPING_ATTRIBUTES = ("elasticity", "friction", "damping")
+TABLE_14 = ((0.336, 0.276, 0.531), (0.289, 0.283, 0.574), (0.260, 0.276, 0.655))
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,31 @@ def holistic(run: Record) -> bool:
     return not compositional(run)
 
 
-def information(attribute: int, over: Callable[..., float] = np.sum) -> Callable[[Record], float]:
-    """In nats, as in the paper, summed or averaged over the positions."""
+def information(attribute: int, positions: int | slice = slice(None)) -> Callable[[Record], float]:
+    """In nats, as in the paper, summed over ``positions``."""
 
     def nats(run: Record) -> float:
-        return math.log(2) * over([row[attribute] for row in run["language"]["mutual_information"]])
+        bits = np.array(run["language"]["mutual_information"])[positions, attribute]
+        return math.log(2) * float(bits.sum())
 
     return nats
+
+
+def _informative_positions(run: Record) -> NDArray[np.float64]:
+    """Each one's information about the attributes, the greatest first."""
+    bits = -np.sort(-np.array(run["language"]["mutual_information"]))
+    return np.asarray(bits[bits[:, 0] > 0])
+
+
+def papers_bosdis(run: Record) -> float:
+    """It has no bag of symbols: this is the share of a position's information in its largest."""
+    bits = _informative_positions(run)
+    return float(np.mean(bits[:, 0] / bits.sum(axis=1)))
+
+
+def specialisation_by_position(run: Record) -> float:
+    first, second = _informative_positions(run).T[:2]
+    return float(np.mean((first - second) / (first + second)))
 
 
 def training_accuracy_at_epoch_210(run: Record) -> float:
@@ -55,23 +75,25 @@ def above_chance(run: Record) -> bool:
     return bool(run["scores"]["test_accuracy"] > run["nulls"]["test_accuracy"] + 0.05)
 
 
-def _rate(experiment: str, *paper: int) -> Share:
-    count, seeds = paper
+def _rate(experiment: str, count: int, seeds: int) -> Share:
     return Share(
         f"Compositional seeds: {experiment}", Sample(experiment, compositional), (count, seeds)
     )
 
 
-def _real_rate(senders: int, count: int) -> Share:
-    sample = Sample(
-        f"physics101-fall-{senders}", lambda x: (x["scores"]["posdis_eq2"] or 0) > THRESHOLD
-    )
-    return Share(f"Compositional seeds: {sample.experiment}", sample, (count, 10))
+def _whole_rate(experiment: str, count: int, seeds: int) -> Share:
+    """For these, the paper takes Eq. 2 over the whole message."""
+    sample = Sample(experiment, lambda run: (run["scores"]["posdis_eq2"] or 0) > THRESHOLD)
+    return Share(f"Compositional seeds: {experiment}", sample, (count, seeds))
 
 
 def _beats(first: str, second: str, theirs: str, score: str = "test_accuracy") -> Difference:
     label = f"{first} over {second}" + f", in {score}" * (score != "test_accuracy")
     return Difference(label, Sample(first, score), Sample(second, score), theirs)
+
+
+def _accuracy(experiment: str, mean: float, spread: float | None = None) -> Mean:
+    return Mean(f"Held-out accuracy: {experiment}", Sample(experiment), PaperValue(mean, spread))
 
 
 def _equals(first: str, second: str, theirs: str) -> Difference:
@@ -145,10 +167,12 @@ CLAIMS = (
     Claim(
         "It works for continuous properties, and fails for categories",
         (
-            Share(
-                "Seeds 5 points above chance: cifar-two",
-                Sample("cifar-two", above_chance),
-                (15, 15),
+            _accuracy("cifar-two", 0.759, 0.01),
+            _accuracy("cifar-categories", 0.275),
+            Mean(
+                "Categories are as near chance with random distractors: cifar-categories-random",
+                Sample("cifar-categories-random"),
+                PaperValue(0.275),
             ),
             _beats("cifar-categories-nearest", "cifar-categories", "+22.7 points"),
         ),
@@ -156,19 +180,26 @@ CLAIMS = (
     Claim(
         "It carries over to real video",
         (
-            Mean(
-                "Held-out accuracy: physics101-spring",
-                Sample("physics101-spring"),
-                PaperValue(0.856, 0.058),
+            _accuracy("physics101-spring", 0.856, 0.058),
+            replace(
+                _beats(
+                    "physics101-spring-default-rates", "physics101-spring-still", "+11.2 points"
+                ),
+                paired=True,
             ),
-            _beats("physics101-spring-default-rates", "physics101-spring-still", "+11.2 points"),
             Difference(
                 "Zeroing the main sender costs more than the other: physics101-spring",
                 Sample("physics101-spring", "drop_without_main_sender"),
                 Sample("physics101-spring", "drop_without_other_sender"),
                 "+5.7 points, d = 1.87, p = 0.022",
+                paired=True,
             ),
-            _beats("physics101-fall-4", "physics101-fall-1", "0.483 against 0.294", "posdis_eq2"),
+            replace(
+                _beats(
+                    "physics101-fall-4", "physics101-fall-1", "0.483 against 0.294", "posdis_eq2"
+                ),
+                paired=True,
+            ),
         ),
     ),
 )
@@ -189,6 +220,37 @@ OTHER_FIGURES: Sequence[Comparison] = (
         [Sample(ONE, "topsim_manhattan")],
         0.669,
     ),
+    Mean(
+        f"Eq. 2 of compositional seeds: {ONE}",
+        Sample(ONE, "posdis_eq2", compositional),
+        PaperValue(0.617, 0.15),
+    ),
+    Mean(
+        f"Eq. 2 of holistic seeds: {ONE}",
+        Sample(ONE, "posdis_eq2", holistic),
+        PaperValue(0.244, 0.09),
+    ),
+    Difference(
+        "Training over held-out accuracy: ramp-no-iterated-learning",
+        Sample("ramp-no-iterated-learning", "train_accuracy"),
+        Sample("ramp-no-iterated-learning"),
+        "+15.9 points, p < 0.0001",
+        paired=True,
+    ),
+    *(
+        Mean(f"The paper's BosDis: {name}", Sample(name, papers_bosdis), PaperValue(value))
+        for name, value in (
+            (FOUR, 0.993),
+            ("collision-vjepa2-four-senders", 0.948),
+            ("collision-four-senders", 0.855),
+        )
+    ),
+    Difference(
+        f"Compositional over holistic seeds on flat drops: {REUSE}",
+        Sample(REUSE, "flat_drop_accuracy", compositional),
+        Sample(REUSE, "flat_drop_accuracy", holistic),
+        "+2.8 points",
+    ),
     _beats(ONE, "ramp-holistic", "+5.5 points"),
     _beats(ONE, "ramp-fine-tuned", "+10.2 points, d = 1.35, p = 0.0002"),
     _equals(FOUR, "ramp-random-frames", "p > 0.05"),
@@ -205,27 +267,32 @@ OTHER_FIGURES: Sequence[Comparison] = (
     _rate("collision-four-senders", 20, 20),
     _rate("collision-vjepa2-one-sender", 10, 20),
     _rate("collision-vjepa2-four-senders", 20, 20),
-    _real_rate(1, 2),
-    _real_rate(2, 3),
-    _real_rate(4, 9),
+    _whole_rate("collision-large", 13, 20),
+    _whole_rate("physics101-fall-1", 2, 10),
+    _whole_rate("physics101-fall-2", 3, 10),
+    _whole_rate("physics101-fall-4", 9, 10),
     _of_compositional("drop_without_elasticity_of_a", 0.147, 0.016),
     _of_compositional("drop_without_friction_of_a", 0.004, 0.019),
     _of_compositional("drop_without_elasticity_of_b", 0.029, 0.017),
     _of_compositional("drop_without_friction_of_b", 0.152, 0.008),
     *(
         Mean(
-            f"Nats a position about {name}: ramp-damping",
-            Sample("ramp-damping", information(index, np.mean)),
+            f"Nats about {name} in position {position}: ramp-damping",
+            Sample("ramp-damping", information(index, position)),
             PaperValue(nats),
         )
-        for index, (name, nats) in enumerate(
-            zip(DAMPING_ATTRIBUTES, (0.295, 0.278, 0.587), strict=True)
-        )
+        for position, row in enumerate(TABLE_14)
+        for index, (name, nats) in enumerate(zip(DAMPING_ATTRIBUTES, row, strict=True))
     ),
     Mean(
         "Training accuracy on all three questions, 10 epochs after the third: ramp-adaptation",
         Sample("ramp-adaptation", training_accuracy_at_epoch_210),
         None,
+    ),
+    Mean(
+        "Specialisation, by position: cifar-six-symbols",
+        Sample("cifar-six-symbols", specialisation_by_position),
+        PaperValue(0.196),
     ),
     _beats("cifar-two", "cifar-two-holistic", "+1.0 points"),
     _beats("cifar-six-symbols", "cifar-six-holistic", "+5.0 points"),

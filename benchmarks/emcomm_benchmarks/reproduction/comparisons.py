@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 
 from emcomm_benchmarks.experiments import PaperValue
-from emcomm_benchmarks.records import Record, committed_record, finished_runs
+from emcomm_benchmarks.records import Record, committed_record, finished_runs, values_of
 from emcomm_benchmarks.tables import as_text, reproduces
 
 SIGNIFICANCE = 0.05
@@ -27,11 +27,27 @@ class Sample:
     """A score's name, or a function of a run."""
     among: Callable[[Record], bool] = lambda _run: True
 
-    def values(self) -> list[float]:
+    def by_seed(self) -> dict[int, float]:
         record, measure = record_of(self.experiment), self.measure
-        runs = filter(self.among, finished_runs(record) if record else [])
-        found = (x["scores"].get(measure) if isinstance(measure, str) else measure(x) for x in runs)
-        return [float(value) for value in found if value is not None]
+        found = {
+            run["seed"]: run["scores"].get(measure) if isinstance(measure, str) else measure(run)
+            for run in filter(self.among, finished_runs(record) if record else [])
+        }
+        return {seed: float(value) for seed, value in found.items() if value is not None}
+
+    def values(self) -> list[float]:
+        return list(self.by_seed().values())
+
+    def paired_with(self, other: "Sample") -> tuple[list[float], list[float]]:
+        ours, theirs = self.by_seed(), other.by_seed()
+        seeds = sorted(ours.keys() & theirs.keys())
+        return [ours[seed] for seed in seeds], [theirs[seed] for seed in seeds]
+
+    def null(self) -> float | None:
+        """Chance, or a metric's mean on shuffled messages."""
+        record, measure = record_of(self.experiment), self.measure
+        nulls = values_of(record, measure, "nulls") if record and isinstance(measure, str) else []
+        return statistics.mean(nulls) if nulls else None
 
 
 @dataclass(frozen=True)
@@ -40,6 +56,9 @@ class Outcome:
     seeds: str
     agrees: bool | None
     """``None`` where the paper has no such figure."""
+    chance: str = ""
+    within_noise: bool = False
+    """Whether our interval holds the paper's value."""
 
 
 class Comparison(Protocol):
@@ -75,11 +94,17 @@ class Mean:
         if not (values := self.sample.values()):
             return None
         mean = statistics.mean(values)
-        ours = self._text(mean)
+        ours, margin, null = self._text(mean), 0.0, self.sample.null()
         if len(values) > 1:
             margin = stats.t.ppf(1 - SIGNIFICANCE / 2, len(values) - 1) * stats.sem(values)
             ours += f" ({self._text(mean - margin).rstrip('%')} to {self._text(mean + margin)})"
-        return Outcome(ours, str(len(values)), reproduces(mean, self.paper) if self.paper else None)
+        return Outcome(
+            ours,
+            str(len(values)),
+            reproduces(mean, self.paper) if self.paper else None,
+            "" if null is None else self._text(null),
+            bool(self.paper and abs(mean - self.paper.mean) <= margin),
+        )
 
     def _text(self, mean: float, spread: float | None = None) -> str:
         measure = self.sample.measure
@@ -115,13 +140,15 @@ class Share:
 
 @dataclass(frozen=True)
 class Difference:
-    """Welch's t-test. It agrees if it finds the first greater, or no gap, as the paper does."""
+    """A t-test. It agrees if it finds the first greater, or no gap, as the paper does."""
 
     label: str
     first: Sample
     second: Sample
     theirs: str
     paper_finds_one: bool = True
+    paired: bool = False
+    """Compare seed by seed, where two samples share their agents or their splits."""
 
     @property
     def samples(self) -> Sequence[Sample]:
@@ -129,9 +156,12 @@ class Difference:
 
     def outcome(self) -> Outcome | None:
         a, b = self.first.values(), self.second.values()
+        if self.paired:
+            a, b = self.first.paired_with(self.second)
         if min(len(a), len(b)) < 2:
             return None
-        p, gap = stats.ttest_ind(a, b, equal_var=False).pvalue, np.mean(a) - np.mean(b)
+        test = stats.ttest_rel(a, b) if self.paired else stats.ttest_ind(a, b, equal_var=False)
+        p, gap = test.pvalue, np.mean(a) - np.mean(b)
         agrees = (p < SIGNIFICANCE and gap > 0) if self.paper_finds_one else p >= SIGNIFICANCE
         in_points = "accuracy" in str(self.first.measure) or "drop" in str(self.first.measure)
         size = f"{100 * gap:+.1f} points" if in_points else f"{gap:+.3f}"
@@ -159,7 +189,7 @@ class Correlation:
 
     def points(self) -> tuple[list[float], list[float]]:
         if len(self.xs) == 1:
-            return self.xs[0].values(), self.ys[0].values()
+            return self.xs[0].paired_with(self.ys[0])
         x, y = ([statistics.mean(each.values()) for each in side] for side in (self.xs, self.ys))
         return x, y
 

@@ -1,16 +1,17 @@
 """The page that sets every figure of the physics paper beside ours."""
 
+import statistics
 from collections.abc import Iterable, Sequence
 
 from emcomm_benchmarks.experiments import EXPERIMENTS, PHYSICS_PAPER, Experiment
+from emcomm_benchmarks.records import finished_runs
 from emcomm_benchmarks.reproduction.claims import CLAIMS, OTHER_FIGURES, Claim
 from emcomm_benchmarks.reproduction.comparisons import Comparison, Mean, Sample, record_of
-from emcomm_benchmarks.tables import label_of
+from emcomm_benchmarks.tables import LABELS, label_of
 
-HEADER = ("", "The paper", "Ours (95% interval)", "Seeds", "Verdict")
+HEADER = ("", "The paper", "Ours (95% interval)", "Chance", "Seeds", "Verdict")
 NOT_YET = "not run yet"
-OUR_SCORES = ("test_accuracy", "posdis")
-"""Shown for the conditions that the paper lacks."""
+ALWAYS_SHOWN = ("test_accuracy", "mixed_accuracy", "posdis")
 INTRODUCTION = """\
 # The physics paper, claim by claim
 
@@ -20,6 +21,8 @@ INTRODUCTION = """\
 
 [Reproducing](reproducing.md) gives the rules behind each verdict, and how to run any row.
 A star marks a figure that the paper does not print, computed from its authors' stored results.
+"Chance" is the best receiver that ignores the messages, or a metric's mean on shuffled messages.
+On held-out cells one property gives away the other, so we also pair held-out with training scenes.
 """
 
 
@@ -61,12 +64,22 @@ def _obstacle(comparison: Comparison) -> str:
 
 
 def _section(experiment: Experiment) -> str:
+    about = (
+        f"{experiment.source.removeprefix('physics, ').replace('ours', 'Ours')}. {experiment.about}"
+    )
+    scores = sorted(experiment.paper, key=lambda x: x != "test_accuracy") or ["test_accuracy"]
+    if record := record_of(experiment.name):
+        runs = finished_runs(record)
+        seconds = statistics.mean(run["train_cpu_seconds"] for run in runs)
+        about += f" A seed took {seconds:.1f} CPU s."
+        measured = [name for name, value in runs[0]["scores"].items() if value is not None]
+        of_analyses = [name for name in measured if name not in LABELS and "/" not in name]
+        scores += [name for name in measured if name in (*ALWAYS_SHOWN, *of_analyses)]
     means = [
         Mean(label_of(score), Sample(experiment.name, score), experiment.paper.get(score))
-        for score in sorted(experiment.paper, key=lambda x: x != "test_accuracy") or OUR_SCORES
+        for score in dict.fromkeys(scores)
     ]
-    source = experiment.source.removeprefix("physics, ").replace("ours", "Ours")
-    return f"### {experiment.name}\n\n{source}. {experiment.about}\n\n{_rows(means)}"
+    return f"### {experiment.name}\n\n{about}\n\n{_rows(means)}"
 
 
 def _rows(comparisons: Iterable[Comparison]) -> str:
@@ -74,9 +87,12 @@ def _rows(comparisons: Iterable[Comparison]) -> str:
     for each in comparisons:
         if outcome := each.outcome():
             verdict = {True: "reproduced", False: "**differs**", None: ""}[outcome.agrees]
-            rows.append((each.label, each.theirs, outcome.ours, outcome.seeds, verdict))
+            verdict += ", but within our interval" * (outcome.within_noise and not outcome.agrees)
+            rows.append(
+                (each.label, each.theirs, outcome.ours, outcome.chance, outcome.seeds, verdict)
+            )
         else:
-            rows.append((each.label, each.theirs, "", "", _obstacle(each)))
+            rows.append((each.label, each.theirs, "", "", "", _obstacle(each)))
     return _table(HEADER, rows)
 
 

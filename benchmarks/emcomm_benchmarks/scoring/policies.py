@@ -32,13 +32,19 @@ def score(game: Game, pairings: Pairings) -> dict[str, Any]:
             spoken["language"],
         )
     elif isinstance(game.channel, Drawing) and not game.dealer.distractors:
-        table = {"lexicons": _signs(game, *language(game, pairings[0]))}
+        table = _signs(game, *language(game, pairings[0]))
     return {"scores": scores, "nulls": nulls, "language": table}
 
 
-def _signs(game: Game, commands: NDArray[Any], bins: NDArray[np.int64]) -> list[Any]:
-    """Each speaker's command for the first training meanings: ``(speakers, meanings, command)``."""
-    own = game.on("train").referents.own
-    firsts = own[np.sort(np.unique(bins[own], axis=0, return_index=True)[1])[:MAX_SIGNS]]
-    by_speaker = commands[firsts].reshape(len(firsts), game.senders_per_scene, -1).swapaxes(0, 1)
-    return list(by_speaker.astype(float).round(2).tolist())
+def _signs(game: Game, commands: NDArray[Any], bins: NDArray[np.int64]) -> dict[str, Any]:
+    """Each speaker's ``lexicons`` of training meanings, and the first's ``commands`` for others."""
+    by_speaker = commands.reshape(len(bins), game.senders_per_scene, -1).astype(float).round(2)
+    pools = (game.on(split).referents.own for split in ("train", "test"))
+    known, unseen = (
+        x[np.sort(np.unique(bins[x], return_index=True, axis=0)[1])[:MAX_SIGNS]] for x in pools
+    )
+    return {
+        "lexicons": by_speaker[known].swapaxes(0, 1).tolist(),
+        "features": bins[unseen].tolist(),
+        "commands": by_speaker[unseen, 0].tolist(),
+    }

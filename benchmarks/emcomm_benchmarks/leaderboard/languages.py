@@ -1,12 +1,14 @@
-"""The first seed's language, as numbers that the page's template draws."""
+"""What the board makes of an entry's tables of the language."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from emcomm_benchmarks.benchmark.entries import Entry
-from emcomm_envs import Symbols, drawing
+from emcomm_envs import Symbols, drawing, metrics
 
 MAX_POSITIONS = 16
 MAX_WORDS = 25
@@ -24,8 +26,34 @@ class Pictures:
 
 
 def pictures_of(entry: Entry) -> Pictures:
-    try:
+    with _refused_if_malformed(entry):
         return _pictures(entry, entry.record["runs"][0]["language"])
+
+
+def drawing_topsims(entry: Entry) -> list[float]:
+    """For each seed, the rank correlation of its drawings' distances with their meanings'."""
+    from scipy.spatial.distance import pdist
+    from scipy.stats import spearmanr
+
+    found = []
+    with _refused_if_malformed(entry):
+        for language in (run["language"] for run in entry.record["runs"]):
+            singles, others = (
+                np.array(x[:MAX_WORDS], float)
+                for x in (language["lexicons"][0], language["commands"])
+            )
+            meanings = np.vstack([np.eye(len(singles)), language["features"][:MAX_WORDS]])
+            points = drawing.trajectory(np.vstack([singles, others]))
+            apart = metrics.hausdorff(points[:, None], points)[np.triu_indices(len(points), 1)]
+            if np.ptp(apart):  # or all are the same drawing
+                found.append(float(spearmanr(apart, pdist(meanings, "cityblock")).statistic))
+    return found
+
+
+@contextmanager
+def _refused_if_malformed(entry: Entry) -> Iterator[None]:
+    try:
+        yield
     except (ValueError, TypeError, LookupError, OverflowError) as error:
         reason = f"its table of the language is malformed ({error!r:.200})"
         raise ValueError(f"{entry.path} is refused: {reason}.") from error
