@@ -1,7 +1,8 @@
 """The files of a run, and the rule that one folder never mixes two configurations."""
 
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,12 +70,17 @@ class RunFolder:
 
     def runs(self) -> dict[int, Record]:
         """By seed. Those in ``result.json`` count even if their own folders are gone."""
-        runs = []
+        runs: dict[int, Record] = {}
         if self.result.exists():
             record = read_json(self.result)
-            runs += [run | {name: record[name] for name in ORIGIN} for run in record["runs"]]
-        runs += [read_json(seed.run) for seed in self._seeds() if seed.run.exists()]
-        return dict(sorted({run["seed"]: run for run in runs}.items()))
+            with _damage_named(self.result):
+                origin = {name: record[name] for name in ORIGIN}
+                runs = {run["seed"]: run | origin for run in record["runs"]}
+        for path in (seed.run for seed in self._seeds() if seed.run.exists()):
+            run = read_json(path)
+            with _damage_named(path):
+                runs[run["seed"]] = run
+        return dict(sorted(runs.items()))
 
     def write_result(self, plan: Record) -> Record:
         runs = list(self.runs().values())
@@ -121,3 +127,11 @@ class RunFolder:
                 seed.folder.rmdir()
         for path in (self.result, self.figure, self.plan):
             path.unlink(missing_ok=True)
+
+
+@contextmanager
+def _damage_named(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError) as error:
+        raise ValueError(f"{path} is damaged ({error!r}).") from error

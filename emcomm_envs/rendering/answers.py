@@ -1,8 +1,8 @@
 """The receiver's choices, with the one that it made and the right one."""
 
 import numpy as np
-from gymnasium.spaces import Discrete, MultiDiscrete
 
+from emcomm_envs.adapters.actions import choices_of
 from emcomm_envs.game import Game
 from emcomm_envs.rendering.area import Area
 from emcomm_envs.rendering.canvas import (
@@ -28,9 +28,7 @@ Buttons = dict[tuple[int, int], Area]
 
 
 def choice_counts(game: Game) -> list[int]:
-    space = game.dealer.answer_space()
-    assert isinstance(space, Discrete | MultiDiscrete)
-    return [int(space.n)] if isinstance(space, Discrete) else list(map(int, space.nvec))
+    return list(map(int, choices_of(game.dealer.answer_space())))
 
 
 def draw_answer(canvas: Canvas, area: Area, moment: Moment) -> Buttons:

@@ -125,6 +125,8 @@ def test_fine_tuning_moves_the_last_two_blocks_and_no_other(tmp_path):
         ("gumbel", {}, {"eyes": "cnn", "oracle_epochs": 0}, 'observation="frames"'),
         ("gumbel", {}, {"encoder_widths": 64}, "must list"),
         ("gumbel", {"questions": "friction"}, {"favour_hard_questions": True}, "two or more"),
+        ("gumbel", {"backbone": "vjepa2"}, {"batch_size": 60_000}, "For this game, batch_size"),
+        ("gumbel-il-plus", {}, {"batch_size": 999, "batches_per_epoch": 10**5}, "batch_size times"),
         ("lazimpa-gumbel", {"max_len": 1}, {}, "two or more symbols"),
         ("gumbel-il-plus", {"questions": "elasticity>friction"}, {}, "the same of A and of B"),
         ("gumbel-il-plus", {"task": "reconstruction"}, {}, "comparison game"),

@@ -57,6 +57,13 @@ def test_a_record_alone_is_continued(finished, tmp_path):
     assert main([*TRAIN, "--out", str(tmp_path)]) == 1
 
 
+def test_a_damaged_seed_is_named(tmp_path, capsys):
+    (tmp_path / "seed-0").mkdir()
+    (tmp_path / "seed-0" / "run.json").write_text('{"format": 1}')
+    assert main([*TRAIN, "--out", str(tmp_path)]) == 1
+    assert "run.json is damaged" in capsys.readouterr().err
+
+
 def test_another_configuration_or_process_is_kept_out(finished, capsys):
     before = (finished / "result.json").read_bytes()
     assert main([*TRAIN, "receivers=1", "--out", str(finished)]) == 1

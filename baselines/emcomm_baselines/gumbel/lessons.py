@@ -14,11 +14,14 @@ from emcomm_baselines.gumbel.config import GumbelConfig
 from emcomm_baselines.networks import compute_dtype
 from emcomm_baselines.trial import Trial
 from emcomm_envs import Comparison, Game
+from emcomm_envs.checks import check_count
 from emcomm_envs.tasks.task import Rounds
 
 CHECK_ROUNDS = 2_000
 ROWS_PER_PASS = 256
 MAX_BATCHES = 32
+MAX_EPOCH_ROUNDS = 10**7
+MAX_BATCH_BYTES = 2 * 2**30
 
 
 class Batch(NamedTuple):
@@ -27,6 +30,14 @@ class Batch(NamedTuple):
     candidates: Candidates | None
     answers: Tensor
     decided: Tensor
+
+
+def check_batches(game: Game, batch_size: int, batches_per_epoch: int | None) -> None:
+    """An epoch is dealt at once, and a batch is observed at once."""
+    rounds = batch_size * (batches_per_epoch or MAX_BATCHES)
+    check_count("batch_size times batches_per_epoch", rounds, most=MAX_EPOCH_ROUNDS)
+    fitting = MAX_BATCH_BYTES // (4 * sum(game.observation_sizes.values()))
+    check_count("For this game, batch_size", batch_size, most=fitting)
 
 
 class Lessons:

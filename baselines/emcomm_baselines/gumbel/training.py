@@ -19,7 +19,7 @@ from emcomm_baselines.gumbel.agents import (
 )
 from emcomm_baselines.gumbel.answering import answer_loss
 from emcomm_baselines.gumbel.config import GumbelConfig
-from emcomm_baselines.gumbel.lessons import Batch, Lessons
+from emcomm_baselines.gumbel.lessons import Batch, Lessons, check_batches
 from emcomm_baselines.gumbel.oracle import Pretraining, oracle_accuracies
 from emcomm_baselines.gumbel.stage import Stage
 from emcomm_baselines.networks import initialise, members_of
@@ -37,6 +37,7 @@ def check(game: Game, config: GumbelConfig) -> None:
         raise ValueError("This method needs a channel of symbols, or a continuous one.")
     if game.dealer.distractors:
         raise ValueError("This method's senders see only their target; drop sender_sees_context.")
+    check_batches(game, config.batch_size, config.batches_per_epoch)
     shape = Shape.of(game)
     if config.impatient and shape.max_len == 1:
         raise ValueError("An impatient receiver needs messages of two or more symbols.")

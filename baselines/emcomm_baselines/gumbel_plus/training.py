@@ -8,7 +8,7 @@ from torch import Tensor
 from emcomm_baselines.gumbel import sampling
 from emcomm_baselines.gumbel.agents import likeliest
 from emcomm_baselines.gumbel.answering import answer_loss
-from emcomm_baselines.gumbel.lessons import Batch, Lessons
+from emcomm_baselines.gumbel.lessons import Batch, Lessons, check_batches
 from emcomm_baselines.gumbel.stage import Stage
 from emcomm_baselines.gumbel_plus.agents import Agents, Senders, Shape
 from emcomm_baselines.gumbel_plus.config import GumbelPlusConfig
@@ -36,6 +36,7 @@ def check(game: Game, config: GumbelPlusConfig) -> None:
         raise ValueError("This method needs a comparison game and a channel of symbols.")
     if any(">" in name for name in set(game.dealer.questions) - set(game.world.labels.attributes)):
         raise ValueError("This method needs questions that ask the same of A and of B.")
+    check_batches(game, config.batch_size, config.batches_per_epoch)
     size = game.observation_sizes[game.senders[0]]
     if not isinstance(game.world, FeatureTable) or size > MAX_VIEW_SIZE:
         raise ValueError(f"This method needs fixed features, up to {MAX_VIEW_SIZE:,} a view.")

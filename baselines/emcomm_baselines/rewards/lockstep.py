@@ -1,6 +1,7 @@
 """Independent learners play a batch of rounds together, and each learns from its own turn."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -27,20 +28,20 @@ MAX_GRADIENT_NORM = 0.5
 VALUE_WEIGHT = 0.5
 
 
-class Learner:
+class Learner(ABC):
     """Trains one role. It gets a row for each round and each of the role's seats."""
 
     def __init__(self, role: Role, config: RewardConfig) -> None:
         self.role = role
         self.optimiser = ClippedAdam(role, config.rate, MAX_GRADIENT_NORM)
 
+    @abstractmethod
     def explore(self, features: Tensor) -> Tensor:
         """Draw choices or commands, and remember them."""
-        raise NotImplementedError
 
+    @abstractmethod
     def learn(self, rewards: Tensor, entropy_weight: float) -> None:
         """Update on what the latest decisions earned."""
-        raise NotImplementedError
 
 
 def check(game: Game, config: RewardConfig) -> None:
