@@ -5,6 +5,8 @@ import math
 from collections.abc import Iterable
 from numbers import Integral, Real
 
+MOST_LISTED = 40
+
 
 def check_count(name: str, value: object, least: int = 1, most: int | None = None) -> None:
     whole = isinstance(value, Integral) and not isinstance(value, bool)
@@ -30,5 +32,7 @@ def check_choice(name: str, value: object, choices: Iterable[object]) -> None:
     if value not in allowed:
         close = difflib.get_close_matches(str(value), [str(choice) for choice in allowed], n=1)
         hint = f" Did you mean {close[0]!r}?" if close else ""
-        listed = ", ".join(str(choice) for choice in allowed)
+        listed = ", ".join(str(choice) for choice in allowed[:MOST_LISTED])
+        if len(allowed) > MOST_LISTED:
+            listed += f" and {len(allowed) - MOST_LISTED:,} more"
         raise ValueError(f"Unknown {name} {value!r}.{hint} Choose from: {listed}.")

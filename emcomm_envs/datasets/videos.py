@@ -120,10 +120,9 @@ def _decode(path: Path) -> Iterator["VideoFrame"]:
 
     count = 0
     try:
-        # Without pattern_type, FFmpeg takes a name such as 100%d.jpg for a series of files.
-        with av.open(
-            str(path.absolute()), options={"pattern_type": "none"}, metadata_errors="ignore"
-        ) as container:
+        # As a Path, a name such as 100%d.jpg is one file and not a series. Nor may a playlist
+        # in a video's place reach the network.
+        with av.open(path, options={"protocol_whitelist": "file"}) as container:
             if not container.streams.video:
                 raise ValueError("it holds no pictures")
             stream = container.streams.video[0]

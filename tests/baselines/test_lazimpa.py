@@ -12,7 +12,8 @@ from emcomm_baselines.trial import Trial
 from emcomm_benchmarks.experiments import EXPERIMENTS, PaperValue
 from emcomm_benchmarks.records import committed_record
 from emcomm_benchmarks.runner import make_plan
-from emcomm_benchmarks.scoring.symbols import optimal_lengths, score
+from emcomm_benchmarks.scoring.policies import score
+from emcomm_benchmarks.scoring.symbols import optimal_lengths
 from emcomm_benchmarks.tables import notes
 from emcomm_envs import Symbols, evaluate, language, make_game
 
@@ -159,7 +160,7 @@ def test_lengths_are_scored_by_type_and_by_token():
         "sender_0": lambda seen: code[seen[:, 1:].argmax(1)],
         "receiver_0": lambda heard: np.zeros(len(heard), int),
     }
-    scored = score(tiny(inputs=3, max_len=3, vocab_size=3), policies)
+    scored = score(tiny(inputs=3, max_len=3, vocab_size=3), [policies])
     assert scored["language"]["lengths"] == [3, 2, 1]
     assert scored["language"]["optimal_lengths"] == [1, 2, 2]
     assert {name: x for name, x in scored["scores"].items() if "length" in name} == pytest.approx(
@@ -170,7 +171,7 @@ def test_lengths_are_scored_by_type_and_by_token():
             "optimal_length_by_token": 16 / 11,
         }
     )
-    fixed = score(tiny(inputs=3, max_len=3, vocab_size=3, eos=None), policies)
+    fixed = score(tiny(inputs=3, max_len=3, vocab_size=3, eos=None), [policies])
     assert "length_by_type" not in fixed["scores"] and "lengths" not in fixed["language"]
 
 

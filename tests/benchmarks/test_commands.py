@@ -88,7 +88,7 @@ def test_a_stranger_result_goes_only_when_asked_and_divergence_is_recorded(tmp_p
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["reproduce", "ramp-4-senders"], "Did you mean 'ramp-four-senders'"),
+        (["reproduce", "ramp-four-sender"], "Did you mean 'ramp-four-senders'"),
         ([*TRAIN, "--seeds", "-1"], "A seed is a number"),
         ([*TRAIN, "--device", "gpu"], "device 'gpu'"),
         ([*TRAIN, "epochs"], "NAME=VALUE"),

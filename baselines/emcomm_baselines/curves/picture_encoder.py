@@ -57,21 +57,24 @@ class PreparedEncoder:
 
     def __call__(self, pictures: Tensor) -> Tensor:
         """``(batch, side, side)`` to ``(batch, EMBEDDING)``."""
-        return self.embed(self.convolve(to_blocks(pictures.to(self.dtype))).flatten(1))
+        features = self.third(self.second(self.first(to_blocks(pictures.to(self.dtype)))))
+        # Only the top and the left need padding; what it adds at the far edges is dropped here.
+        side = map_side(pictures.shape[-1])
+        return self.embed(features[:, :side, :side].flatten(1))
 
     @property
     def dtype(self) -> torch.dtype:
         return self.weights[0].dtype
 
-    def convolve(self, blocks: Tensor) -> Tensor:
-        """``(batch, rows, columns, 16)`` to the last feature map, also with its channels last."""
-        side = map_side(BLOCK * blocks.shape[1])
-        x = blocks.permute(0, 3, 1, 2)
-        for weight, bias in zip(self.weights[:2], self.biases, strict=False):
-            x = functional.conv2d(x, weight, bias, padding=1).relu_()
-        x = functional.conv2d(x, self.weights[2], self.biases[2], stride=2).relu_()
-        # Only the top and the left need padding; what it adds at the far edges is dropped here.
-        return x.permute(0, 2, 3, 1)[:, :side, :side]
+    def first(self, blocks: Tensor) -> Tensor:
+        return _convolve(blocks, self.weights[0], self.biases[0], padding=1).relu_()
+
+    def second(self, first: Tensor, biased: bool = True) -> Tensor:
+        """Before its ReLU, which ``third`` applies in place."""
+        return _convolve(first, self.weights[1], self.biases[1] if biased else None, padding=1)
+
+    def third(self, second: Tensor) -> Tensor:
+        return _convolve(second.relu_(), self.weights[2], self.biases[2], stride=2).relu_()
 
     def embed(self, features: Tensor) -> Tensor:
         hidden = torch.addmm(self.biases[3], features, self.weights[3]).relu_()
@@ -79,6 +82,11 @@ class PreparedEncoder:
 
 
 Embed = Callable[[Tensor], Tensor]
+
+
+def _convolve(maps: Tensor, weight: Tensor, bias: Tensor | None, **steps: int) -> Tensor:
+    """From and to ``(batch, rows, columns, channels)``."""
+    return functional.conv2d(maps.permute(0, 3, 1, 2), weight, bias, **steps).permute(0, 2, 3, 1)
 
 
 def to_blocks(pictures: Tensor) -> Tensor:

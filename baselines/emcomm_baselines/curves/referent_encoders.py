@@ -24,10 +24,10 @@ from emcomm_envs.datasets.mnist import DIGIT_SIDE
 from emcomm_envs.worlds.compositions import GRID, DigitGrids
 
 GRID_SIDE = GRID * DIGIT_SIDE
-# A digit can change only 5×5 of the 13×13 last features. A window of 6×6 around them starts at
-# these features, by the cell's row or column, and spans 13 blocks of pixels.
-WINDOW_STARTS = np.array([0, 2, 5, 7])
-WINDOW_BLOCKS = 13
+# A digit changes only 8×8 of the second features, and so at most 5×5 of the 13×13 last ones.
+# By the cell's row or column, those start here, and read 11×11 second features.
+REACH_STARTS = np.array([0, 3, 6, 8])
+READ = 11
 CELL_WIDTHS = (16, 32, 64)
 
 Maps = NDArray[np.float64] | None
@@ -71,29 +71,28 @@ class GridEncoder(nn.Module):
         dtype: torch.dtype,
         distortions: Maps = None,
     ) -> Tensor:
-        """For single digits: a blank grid's features, plus the change in a window around each."""
+        """For single digits: a blank grid's features, changed only as far as each digit reaches."""
         assert isinstance(world, DigitGrids)
         encoder = self.encoder.prepared(dtype)
         device = encoder.biases[0].device
-        owners, cells, pictures = world.tiles(perspectives)
+        _, cells, pictures = world.tiles(perspectives)
         places = np.stack(np.divmod(cells, GRID))
-        starts = WINDOW_STARTS[places]
-        corners = places * (DIGIT_SIDE // BLOCK) - 2 * starts
+        starts = REACH_STARTS[places]
+        blocks, cell_blocks = GRID_SIDE // BLOCK, DIGIT_SIDE // BLOCK
 
-        # One more window stays blank, and one more block takes what no feature depends on.
-        windows = torch.zeros(
-            len(cells) + 1, WINDOW_BLOCKS + 1, WINDOW_BLOCKS + 1, BLOCK**2, dtype=dtype
-        )
-        digits = to_blocks((self.pixel_scale * torch.from_numpy(pictures)).to(dtype))
-        _paste(windows, owners, corners, digits)
-        features = encoder.convolve(windows[:, :-1, :-1].contiguous().to(device))
-        inked, blank_window = features.split([len(cells), 1])
+        # Before its ReLU the second layer is linear, so a digit's share adds to the blank's.
+        paper = encoder.biases[0].relu()
+        blank = encoder.second(paper.expand(1, blocks, blocks, -1))
+        digits = to_blocks((self.pixel_scale * torch.from_numpy(pictures)).to(device, dtype))
+        share = encoder.second(encoder.first(digits) - paper, biased=False)[:, :-1, :-1]
+        # The last row and column of cells reach two features past what is read.
+        shares = _pasted(share, READ + 2, places * cell_blocks - 2 * starts)[:, :READ, :READ]
+        inked = encoder.third(_windows(blank[0], 2 * REACH_STARTS, READ, cells) + shares)
 
-        side, blocks = map_side(GRID_SIDE), GRID_SIDE // BLOCK
-        blank = encoder.convolve(features.new_zeros(1, blocks, blocks, BLOCK**2))
-        changes = features.new_zeros(len(cells), side, side, features.shape[-1])
-        _paste(changes, owners, starts, inked - blank_window)
-        return encoder.embed((changes + blank).flatten(1))
+        side = map_side(GRID_SIDE)
+        features = encoder.third(blank)[0, :side, :side]
+        changes = inked - _windows(features, REACH_STARTS, inked.shape[1], cells)
+        return encoder.embed((_pasted(changes, side, starts) + features).flatten(1))
 
 
 class CellEncoder(nn.Module):
@@ -127,14 +126,26 @@ class CellEncoder(nn.Module):
         return encoder(self.pixel_scale * digits)
 
 
-def _paste(
-    canvas: Tensor, owners: NDArray[np.int64], corners: NDArray[np.int64], patches: Tensor
-) -> None:
-    """Write square ``patches`` into ``canvas`` at their (row, column) corners, channels last."""
-    side, steps = canvas.shape[1], np.arange(patches.shape[1])
-    first = (owners * side + corners[0]) * side + corners[1]
+def _windows(
+    features: Tensor, starts: NDArray[np.int64], side: int, cells: NDArray[np.int64]
+) -> Tensor:
+    """For each of ``cells``, the square of one map that its row and its column start."""
+    lines = starts[:, None] + np.arange(side)
+    index = (lines[:, None, :, None] * len(features) + lines[None, :, None, :]).ravel()
+    every = features.flatten(0, 1).index_select(0, torch.from_numpy(index).to(features.device))
+    # As a product, the way back is several times faster than that of an index.
+    chosen = features.new_tensor(np.eye(GRID**2)[cells]) @ every.view(GRID**2, -1)
+    return chosen.view(len(cells), side, side, -1)
+
+
+def _pasted(patches: Tensor, side: int, corners: NDArray[np.int64]) -> Tensor:
+    """Each square patch in a map of zeros, at its (row, column) corner. Channels are last."""
+    count, size, _, channels = patches.shape
+    first, steps = (np.arange(count) * side + corners[0]) * side + corners[1], np.arange(size)
     index = torch.from_numpy(np.add.outer(first, steps[:, None] * side + steps).ravel())
-    canvas.flatten(0, 2).index_copy_(0, index.to(canvas.device), patches.flatten(0, 2))
+    maps = patches.new_zeros(count * side**2, channels)
+    maps.index_copy_(0, index.to(maps.device), patches.flatten(0, 2))
+    return maps.view(count, side, side, channels)
 
 
 def _transformed(digits: Tensor, maps: NDArray[np.float64]) -> Tensor:

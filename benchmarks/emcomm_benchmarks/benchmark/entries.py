@@ -9,7 +9,7 @@ from emcomm_baselines import METHODS
 from emcomm_benchmarks.benchmark.tasks import LEAST_SEEDS, TASKS, TRACKS, VERSION, Task
 from emcomm_benchmarks.experiments import EXPERIMENTS
 from emcomm_benchmarks.records import RESULTS, Record, read_json
-from emcomm_benchmarks.run_folder import RunFolder
+from emcomm_benchmarks.run_folder import ORIGIN, RunFolder
 from emcomm_benchmarks.scoring.protocol import evaluation_options
 from emcomm_envs import make_game
 from emcomm_envs.checks import check_choice, check_count, check_number
@@ -40,6 +40,11 @@ class Entry:
     def fingerprint(self) -> str:
         """Changes with anything that the record says."""
         return digest(json.dumps(self.record, sort_keys=True))
+
+    def seed_fingerprints(self) -> list[str]:
+        """For each run. One stays the same when other seeds join the record."""
+        plan = {name: x for name, x in self.record.items() if name not in ("runs", *ORIGIN)}
+        return [digest(json.dumps([plan, run], sort_keys=True)) for run in self.record["runs"]]
 
 
 def committed_entries() -> list[Entry]:

@@ -1,4 +1,4 @@
-"""Replay an entry's saved agents, and keep a list of the entries whose scores came out the same.
+"""Replay an entry's saved agents, and keep a list of the seeds whose scores came out the same.
 
 The list stands apart from the records, so no record can say this of itself.
 """
@@ -19,30 +19,32 @@ TOLERANCE = 0.0005
 """Of a score's error, averaged over seeds. Another processor's rounding may flip a few answers."""
 
 
-def recompute(entry: Entry, agents: Agents, ledger: Path = LEDGER) -> None:
-    game, runs = entry.task.game(), entry.record["runs"]
+def recompute(entry: Entry, agents: Agents, ledger: Path = LEDGER) -> int:
+    """Replay the seeds that the ledger lacks, add them to it, and return their number."""
+    known, game = recomputed(ledger), entry.task.game()
+    runs = zip(entry.seed_fingerprints(), entry.record["runs"], strict=True)
+    new = {fingerprint: run for fingerprint, run in runs if fingerprint not in known}
     errors: dict[tuple[str, str], float] = defaultdict(float)
-    for run in runs:
+    for run in new.values():
         replayed = _replay(game, pairings_of(agents, run["seed"]))
         for kind in ("scores", "nulls"):
             for name, found in replayed[kind].items():
                 stated = run[kind].get(name)
-                if (stated is None) == (found is None):
-                    errors[kind, name] += abs((found or 0) - (stated or 0))
-                if (stated is None) != (found is None) or errors[kind, name] > TOLERANCE * len(
-                    runs
-                ):
+                errors[kind, name] += abs((found or 0) - (stated or 0)) / len(new)
+                if (stated is None) != (found is None) or errors[kind, name] > TOLERANCE:
                     raise ValueError(
                         f"Seed {run['seed']} of {entry.path} states {name} {stated} among its "
                         f"{kind}, but its agents give {found}."
                     )
-    lines = {*_lines(ledger), f"{entry.record['method']} on {entry.task.name} {entry.fingerprint}"}
+    row = f"{entry.record['method']} on {entry.task.name}"
+    lines = [*_lines(ledger), *(f"{row}, seed {run['seed']} {key}" for key, run in new.items())]
     with atomic_write(ledger) as file:
         file.write("".join(f"{line}\n" for line in sorted(lines)).encode())
+    return len(new)
 
 
 def recomputed(ledger: Path = LEDGER) -> set[str]:
-    """The fingerprints of the entries that have been recomputed."""
+    """The fingerprints of the seeds that have been recomputed."""
     return {line.rpartition(" ")[2] for line in _lines(ledger)}
 
 

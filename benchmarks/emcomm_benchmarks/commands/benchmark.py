@@ -71,8 +71,9 @@ def recompute(record: Path, agents: str | None = None, /, ledger: Path | None = 
     """
     entry = read_entry(record)
     with agents_from(agents or str(entry.path.parent)) as source:
-        recomputation.recompute(entry, source, ledger or recomputation.LEDGER)
-    print(f"The scores of all {len(entry.record['runs'])} seeds of {entry.path} hold.")
+        replayed = recomputation.recompute(entry, source, ledger or recomputation.LEDGER)
+    earlier = len(entry.record["runs"]) - replayed
+    print(f"The scores of {entry.path} hold: {replayed} seed(s) replayed now, {earlier} earlier.")
 
 
 def leaderboard(

@@ -2,7 +2,7 @@
 
 import json
 import statistics
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -76,14 +76,14 @@ class Standings:
         return [label_of(name) for name in self.task.metrics]
 
 
-def standings(entries: Iterable[Entry], recomputed: Collection[str]) -> list[Standings]:
+def standings(entries: Iterable[Entry], recomputed: set[str]) -> list[Standings]:
     distinct = {entry.fingerprint: entry for entry in entries}
     board = []
     for task in TASKS.values():
         game = task.game()
         oracle = play(game, [scripted(game)], "test")
-        own = {key: entry for key, entry in distinct.items() if entry.task == task}
-        rows = [_row(entry, oracle, key in recomputed) for key, entry in own.items()]
+        own = [entry for entry in distinct.values() if entry.task == task]
+        rows = [_row(x, oracle, recomputed.issuperset(x.seed_fingerprints())) for x in own]
         rows.sort(key=lambda row: (row.flagged, -row.accuracy, row.cpu_seconds))
         tracks = {name: [x for x in rows if x.entry.record["track"] == name] for name in TRACKS}
         quoted = [_quoted(each) for each in EXPERIMENTS.values() if _is_quoted(each, task)]
