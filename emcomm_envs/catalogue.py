@@ -5,22 +5,19 @@ from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import Any
 
-from emcomm_envs.channels.channel import Channel
-from emcomm_envs.channels.continuous import Continuous
-from emcomm_envs.channels.pictures import Drawing, Pixels
-from emcomm_envs.channels.symbols import Symbols
 from emcomm_envs.tasks.comparison import Comparison
 from emcomm_envs.tasks.discrimination import Discrimination
 from emcomm_envs.tasks.reconstruction import Reconstruction
 from emcomm_envs.tasks.task import Task
 from emcomm_envs.worlds.world import World
 
-CHANNELS: dict[str, Callable[..., Channel]] = {
-    "symbols": Symbols,
-    "continuous": Continuous,
-    "drawing": Drawing,
-    "pixels": Pixels,
+CHANNELS = {
+    "symbols": "symbols:Symbols",
+    "continuous": "continuous:Continuous",
+    "drawing": "pictures:Drawing",
+    "pixels": "pictures:Pixels",
 }
+"""``module:class`` in :mod:`emcomm_envs.channels`."""
 TASKS: dict[str, Callable[..., Task]] = {
     "comparison": Comparison,
     "discrimination": Discrimination,

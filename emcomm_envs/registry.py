@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 from collections.abc import Callable
 from functools import partial
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -15,6 +16,7 @@ from emcomm_envs.adapters.batched import BatchedGameEnv
 from emcomm_envs.adapters.dicts import DictBatchedGameEnv, DictParallelGameEnv
 from emcomm_envs.adapters.episode import Episode
 from emcomm_envs.adapters.parallel import ParallelGameEnv
+from emcomm_envs.adapters.scripted import ScriptedPlayers
 from emcomm_envs.adapters.seat import Partner, Seat
 from emcomm_envs.adapters.single_agent import SeatEnv, SeatVectorEnv
 from emcomm_envs.catalogue import CATALOGUE, CHANNELS, TASKS, Recipe
@@ -55,7 +57,8 @@ def make_game(game: str | Game, /, **options: Any) -> Game:
     world_factory = recipe.world_factory()
     if "data" not in _parameters(world_factory) and options.get("data") is not None:
         world_factory = own_world
-    parts: list[Callable[..., Any]] = [world_factory, TASKS[task_name], CHANNELS[channel_name]]
+    channel_class = resolve_name(f"emcomm_envs.channels.{CHANNELS[channel_name]}")
+    parts: list[Callable[..., Any]] = [world_factory, TASKS[task_name], channel_class]
     names = [*map(_parameters, parts), _parameters(Game, keyword_only=True)]
     _check_options(options, ["data", "task", "channel", *(name for part in names for name in part)])
     options = recipe.defaults | options
@@ -114,8 +117,6 @@ def make_sb3(game: str | Game, /, num_envs: int, **options: Any) -> "SeatVecEnv"
 
 def scripted(game: str | Game, /, **options: Any) -> Partner:
     """A policy for every seat. Together they score 1, if the channel has room enough."""
-    from emcomm_envs.adapters.scripted import ScriptedPlayers  # it imports several worlds
-
     return ScriptedPlayers(make_game(game, **options)).policies()
 
 

@@ -77,13 +77,23 @@ class ClippedAdam(Adam):
             self.step(gradients, excess)
 
 
-def descend(loss: Tensor, optimisers: Sequence[ClippedAdam]) -> bool:
+def descend(loss: Tensor, optimisers: Sequence[Adam]) -> None:
+    """One step of each optimiser."""
+    for each, own in zip(optimisers, _gradients(loss, optimisers), strict=True):
+        each.step(own)
+
+
+def descend_clipped(loss: Tensor, optimisers: Sequence[ClippedAdam]) -> bool:
     """One step of each optimiser; or of none, returning False, if a gradient is not finite."""
-    flat = iter(torch.autograd.grad(loss, [p for each in optimisers for p in each.trained]))
-    gradients = [[next(flat) for _ in each.trained] for each in optimisers]
+    gradients = _gradients(loss, optimisers)
     norms = [each.norm(own) for each, own in zip(optimisers, gradients, strict=True)]
     if not all(norm.isfinite().all() for norm in norms):
         return False
     for each, own, norm in zip(optimisers, gradients, norms, strict=True):
         each.clipped_step(own, norm)
     return True
+
+
+def _gradients(loss: Tensor, optimisers: Sequence[Adam]) -> list[list[Tensor]]:
+    flat = iter(torch.autograd.grad(loss, [p for each in optimisers for p in each.trained]))
+    return [[next(flat) for _ in each.trained] for each in optimisers]

@@ -17,6 +17,7 @@ from emcomm_envs.checks import check_count
 from emcomm_envs.devices import check_device
 from emcomm_envs.digests import digest
 from emcomm_envs.evaluation import Policy, TrainedPolicies
+from emcomm_envs.memory import keep_freed_memory
 
 Curve = dict[str, list[float]]
 """Columns of equal length; the first counts epochs or rounds."""
@@ -107,12 +108,3 @@ class Trial:
             self._percent = int(100 * share_done)
             self.on_curve(type(stage).__name__, stage.curve())
         self.on_progress(share_done)
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc from handing each step's gradients back to the system and faulting them in again.
-
-    Freeing one large block raises its thresholds for doing so (see "dynamic mmap threshold" in
-    mallopt(3)). The block is never touched, so elsewhere this costs nothing.
-    """
-    torch.empty(31 * 2**20, dtype=torch.uint8)

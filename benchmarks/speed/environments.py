@@ -3,12 +3,14 @@
 pip install mpe2 vmas && python benchmarks/speed/environments.py
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 import vmas
 from mpe2 import simple_speaker_listener_v4
+from rounds import play, some_actions
 from timing import per_second
 
 import emcomm_envs
@@ -19,21 +21,7 @@ PEER_STEPS = 25
 
 
 def steps_per_second(env: Any, actions: dict[str, Any], steps: int = 2) -> float:
-    def play() -> None:
-        env.reset()
-        if hasattr(env, "agent_iter"):
-            for seat in env.agent_iter():
-                env.step(None if env.last()[2] else actions[seat])
-        else:
-            for _ in range(steps):
-                env.step(actions)
-
-    return steps * getattr(env, "num_envs", 1) * per_second(play)
-
-
-def some_actions(game: Game, *batch: int) -> dict[str, Any]:
-    single = {seat: game.action_space(seat).sample() for seat in game.seats}
-    return {seat: np.stack([x] * batch[0]) if batch else x for seat, x in single.items()}
+    return steps * getattr(env, "num_envs", 1) * per_second(partial(play, env, actions, steps))
 
 
 def batched_rate(game: Game, size: int) -> float:

@@ -15,8 +15,8 @@ from torch.nn import functional
 
 import emcomm_baselines
 import emcomm_envs
-from emcomm_baselines.trial import keep_freed_memory
 from emcomm_envs import Game
+from emcomm_envs.memory import keep_freed_memory
 
 LENGTH, SYMBOLS, BATCH = 2, 5, 32
 

@@ -7,6 +7,7 @@ import numpy as np
 from emcomm_envs.adapters.episode import BySeat, Episode
 from emcomm_envs.checks import check_count
 from emcomm_envs.game import Game
+from emcomm_envs.memory import keep_freed_memory
 
 
 class BatchedGameEnv(Episode):
@@ -19,6 +20,7 @@ class BatchedGameEnv(Episode):
         check_count("num_envs", num_envs)
         super().__init__(game, (num_envs,), **options)
         self.num_envs = num_envs
+        keep_freed_memory()
 
     def _for_each_seat(self, value: Any) -> BySeat:
         dtype = bool if np.result_type(value) == np.bool_ else np.float32

@@ -1,14 +1,16 @@
 """Players with a fixed language, for any task and channel. They see only their observations."""
 
+import math
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
-from emcomm_envs.adapters.recognition import Recogniser
+from emcomm_envs.adapters.actions import choices_of
 from emcomm_envs.channels.channel import Channel
 from emcomm_envs.channels.symbols import Symbols
 from emcomm_envs.checks import check_choice
@@ -38,9 +40,9 @@ class ScriptedPlayers:
         self._percepts = game.channel.transmit(self._messages).reshape(len(self._messages), -1)
         self._half_squares = np.square(self._percepts).sum(axis=1) / 2
 
-        self._speakers = [Recogniser(game, view) for view in game.speaker_views]
+        self._speakers = [game.world.recogniser(view, game.fold) for view in game.speaker_views]
         if game.dealer.candidates:
-            self._candidate = Recogniser(game, range(game.world.frames))
+            self._candidate = game.world.recogniser(range(game.world.frames), game.fold)
         # A sentence is every speaker's word about a referent. They differ where views mislead.
         said = np.column_stack([self._word_of[speaker.guesses] for speaker in self._speakers])
         self._sentences, self._referent_of, self._sentence_of = np.unique(
@@ -57,8 +59,10 @@ class ScriptedPlayers:
         return {**senders, RECEIVER: self.answer}
 
     def send(self, seat: str, observations: Observation) -> NDArray[Any]:
-        speaker = self._speakers[self._game.senders.index(seat) % len(self._speakers)]
-        referents = speaker(self._game.unflatten(seat, observations)["view"])
+        game = self._game
+        speaker = game.senders.index(seat) % len(self._speakers)
+        unpadded = game.unflatten(seat, observations)["view"][:, : len(game.speaker_views[speaker])]
+        referents = self._speakers[speaker].find(unpadded)
         return self._messages[self._word_of[referents]]
 
     def answer(self, observations: Observation) -> NDArray[Any]:
@@ -66,7 +70,7 @@ class ScriptedPlayers:
         fit = self._fit(parts["messages"])
         if dealer.candidates:
             shown = parts["candidates"]
-            recognised = self._candidate(shown.reshape(-1, *shown.shape[2:]))
+            recognised = self._candidate.find(shown.reshape(-1, *shown.shape[2:]))
             sentences = self._sentence_of[recognised].reshape(shown.shape[:2])
             fits = np.take_along_axis(fit[:, 0], sentences, axis=1)
             return np.asarray(np.where(parts["mask"] > 0, fits, -np.inf).argmax(axis=1))
@@ -104,7 +108,8 @@ def _room(channel: Channel) -> int:
     most = min(MAX_WORDS, max(2, MAX_PERCEPT_NUMBERS // int(np.prod(channel.percept_shape))))
     if isinstance(channel, Symbols):
         return min(most, int(len(_alphabet(channel)) ** int(channel.max_len)))
-    return most
+    space = channel.action_space()
+    return most if isinstance(space, Box) else min(most, math.prod(choices_of(space).tolist()))
 
 
 def _alphabet(channel: Symbols) -> list[int]:
@@ -113,11 +118,13 @@ def _alphabet(channel: Symbols) -> list[int]:
 
 def _messages(channel: Channel, count: int) -> NDArray[Any]:
     """The action for each of ``count`` words."""
-    if not isinstance(channel, Symbols):
-        space = channel.action_space()
-        assert isinstance(space, Box)
+    space = channel.action_space()
+    if isinstance(space, Box):
         rng = np.random.default_rng(0)
         return rng.uniform(space.low, space.high, (count, *space.shape)).astype(np.float32)
+    if not isinstance(channel, Symbols):
+        words = np.ndindex(*choices_of(space))
+        return np.reshape(list(islice(words, count)), (count, *(space.shape or ())))
     # The fewest digits, and then the smallest base: a 5×5 grid gets a symbol for each attribute.
     alphabet = _alphabet(channel)
     length = next(n for n in range(1, channel.max_len + 1) if len(alphabet) ** n >= count)

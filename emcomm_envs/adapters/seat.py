@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from emcomm_envs.adapters.batched import BatchedGameEnv
 from emcomm_envs.adapters.dicts import DictLayout
 from emcomm_envs.adapters.episode import BySeat, Episode
+from emcomm_envs.adapters.scripted import ScriptedPlayers
 from emcomm_envs.checks import check_choice, check_flag
 from emcomm_envs.game import RECEIVER, Observation
 
@@ -37,8 +38,6 @@ class Seat:
         if env.max_cycles is not None:
             raise ValueError("A single seat takes one step a round: use rounds, not max_cycles.")
         if partner is None:
-            from emcomm_envs.adapters.scripted import ScriptedPlayers  # it imports several worlds
-
             partner = ScriptedPlayers(game, None if seat == RECEIVER else seat).policies()
         if not isinstance(partner, Mapping):
             raise ValueError(f"partner must be a mapping from seats to policies; got {partner!r}.")

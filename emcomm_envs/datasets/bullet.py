@@ -1,8 +1,10 @@
 """Simulate and film a scene with PyBullet, under the settings that Kubric gives it."""
 
 import math
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 
 import numpy as np
 import pybullet
@@ -18,6 +20,7 @@ from emcomm_envs.datasets.scene import (
 )
 
 SUPERSAMPLING = 2
+_ONE_SCENE_AT_A_TIME = threading.Lock()
 
 
 def simulate(scene: Scene) -> NDArray[np.float64]:
@@ -45,8 +48,9 @@ def film(scene: Scene) -> NDArray[np.uint8]:
 
 @contextmanager
 def _stage(scene: Scene) -> Iterator[tuple[int, list[int]]]:
-    client = pybullet.connect(pybullet.DIRECT)
-    try:
+    with _ONE_SCENE_AT_A_TIME:
+        client = _connection()
+        pybullet.resetSimulation(physicsClientId=client)
         # Each of these is needed to match the outcomes that the paper's authors recorded.
         pybullet.setPhysicsEngineParameter(
             fixedTimeStep=1 / STEPS_PER_SECOND,
@@ -61,8 +65,12 @@ def _stage(scene: Scene) -> Iterator[tuple[int, list[int]]]:
         pybullet.setGravity(*GRAVITY, physicsClientId=client)
         handles = [(body, _add(client, body)) for body in scene.bodies]
         yield client, [handle for body, handle in handles if body.mass]
-    finally:
-        pybullet.disconnect(client)
+
+
+@cache
+def _connection() -> int:
+    """Kept, as connecting takes several times as long as simulating a scene."""
+    return int(pybullet.connect(pybullet.DIRECT))
 
 
 def _single(vector: Sequence[float]) -> list[float]:

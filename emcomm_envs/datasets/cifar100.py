@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from emcomm_envs.datasets import downloads
 from emcomm_envs.datasets.backbones import Backbone
-from emcomm_envs.datasets.cache import cache_folder
 from emcomm_envs.datasets.extraction import extract
 from emcomm_envs.datasets.image_attributes import image_attributes
 from emcomm_envs.digests import digest
-from emcomm_envs.extras import needs_extra
 from emcomm_envs.worlds.cifar import CLASSES, SUPERCLASSES
 from emcomm_envs.worlds.labels import label
 from emcomm_envs.worlds.storage import blamed_on, read_arrays, save_world
@@ -66,10 +65,8 @@ class ImageClip:
 
 def download() -> Path:
     """The official archive (169 MB), which is fetched once into the cache."""
-    with needs_extra("datasets"):
-        import pooch
-
-    return Path(pooch.retrieve(URL, f"sha256:{ARCHIVE_SHA256}", ARCHIVE, cache_folder() / "cifar"))
+    instead = "pass a copy as --source"
+    return downloads.download(URL, f"sha256:{ARCHIVE_SHA256}", "cifar", "datasets", instead)
 
 
 def source_tag(source: Path) -> str | None:

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import importlib.util
 import io
+import zlib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from emcomm_envs.datasets.cache import cache_folder
+from emcomm_envs.datasets.downloads import download
 from emcomm_envs.extras import needs_extra
 
 DIGIT_SIDE = 28
@@ -57,13 +58,9 @@ def _sample() -> Digits:
 
 
 def _download() -> Path:
-    with needs_extra("digits"):
-        import pooch
-
-    folder = cache_folder() / "mnist"
-    for name, checksum in FILES.items():
-        pooch.retrieve(MIRROR + name, checksum, name, folder)
-    return folder
+    instead = "pass a folder of the four files as mnist="
+    paths = [download(MIRROR + name, x, "mnist", "digits", instead) for name, x in FILES.items()]
+    return paths[0].parent
 
 
 def _from_folder(folder: Path) -> Digits:
@@ -83,5 +80,5 @@ def _read_idx(path: Path) -> NDArray[np.uint8]:
             content = file.read(MAX_FILE_BYTES)
         shape = np.frombuffer(content, ">u4", count=content[3], offset=4)
         return np.frombuffer(content, np.uint8, offset=4 + shape.nbytes).reshape(shape)
-    except (gzip.BadGzipFile, EOFError, IndexError, ValueError) as error:
+    except (gzip.BadGzipFile, zlib.error, EOFError, IndexError, ValueError) as error:
         raise ValueError(f"{path} is not a gzipped IDX file: {error}.") from error

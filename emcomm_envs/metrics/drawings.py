@@ -23,9 +23,19 @@ def hausdorff(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
     >>> float(hausdorff([[0, 0], [1, 0]], [[0, 0], [4, 4]]))
     5.0
     """
-    offsets = _points("first", first)[..., :, None, :] - _points("second", second)[..., None, :, :]
-    squares = np.square(offsets).sum(axis=-1)
-    return np.asarray(np.maximum(squares.min(-1).max(-1), squares.min(-2).max(-1)) ** 0.5)
+    ours, theirs = _points("first", first), _points("second", second)
+    batch = np.broadcast_shapes(ours.shape[:-2], theirs.shape[:-2])
+    # With the points' axes first, every step below runs along the long batch.
+    (x, y), (other_x, other_y) = (
+        np.moveaxis(np.broadcast_to(each, (*batch, *each.shape[-2:])), (-1, -2), (0, 1)).copy()
+        for each in (ours, theirs)
+    )
+    farthest, nearest_to_theirs = np.zeros(batch), np.full(other_x.shape, np.inf)
+    for point_x, point_y in zip(x, y, strict=True):
+        squares = np.square(other_x - point_x) + np.square(other_y - point_y)
+        farthest = np.maximum(farthest, squares.min(axis=0))
+        np.minimum(nearest_to_theirs, squares, out=nearest_to_theirs)
+    return np.asarray(np.maximum(farthest, nearest_to_theirs.max(axis=0)) ** 0.5)
 
 
 def coherence(trajectories: ArrayLike) -> Coherence:
@@ -43,8 +53,9 @@ def coherence(trajectories: ArrayLike) -> Coherence:
         raise ValueError(f"trajectories must have the shape {shape}; got {points.shape}.")
 
     def along(axis: int) -> float:
-        distances = [hausdorff(*pair).mean() for pair in combinations(points.swapaxes(0, axis), 2)]
-        return float(np.mean(distances)) if distances else np.nan
+        rows = points.swapaxes(0, axis)
+        distances = [hausdorff(row, rows[:count]) for count, row in enumerate(rows) if count]
+        return float(np.concatenate(distances).mean()) if distances else np.nan
 
     return Coherence(agent=along(0), perspective=along(2), referent=along(1))
 

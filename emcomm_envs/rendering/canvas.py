@@ -1,7 +1,8 @@
 """Smooth shapes and plain text, in the project's colours."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,9 @@ HUES = (
 # Pillow does not smooth edges, so everything is drawn larger and then shrunk.
 SUPERSAMPLING = 2
 SMALLEST_TEXT = 7
+# Text and small boxes recur from frame to frame, and are faster pasted than drawn.
+STAMPS_KEPT = 1_024
+LARGEST_STAMP = 100
 
 
 def blend(colour: Colour, other: Colour, share: float) -> Colour:
@@ -45,9 +49,13 @@ class Canvas:
         self, area: Area, fill: Colour | None, outline: Colour | None = None, thickness: int = 1
     ) -> None:
         radius = int(SUPERSAMPLING * min(8, area.shorter_side / 5))
-        self._draw.rounded_rectangle(
-            _corners(area), radius, fill, outline, SUPERSAMPLING * thickness
-        )
+        left, top, right, bottom = corners = _corners(area)
+        style = radius, fill, outline, SUPERSAMPLING * thickness
+        if max(right - left, bottom - top) > LARGEST_STAMP:
+            self._draw.rounded_rectangle(corners, *style)
+        else:
+            stamp = _box_stamp(right - left, bottom - top, *style)
+            self._image.paste(stamp, (left, top), stamp)
 
     def disc(
         self, centre: Point, radius: float, fill: Colour, outline: Colour | None = None
@@ -68,13 +76,9 @@ class Canvas:
         size = min(size, area.height)
         if size < SMALLEST_TEXT:
             return
-        font = _font(round(SUPERSAMPLING * size))
-        kept = int(4 * area.width / size) + 1  # no more letters than this can fit
-        while kept and font.getlength(text) > SUPERSAMPLING * area.width:
-            kept = min(kept, len(text)) - 1
-            text = text[:kept] + "..."
-        (anchor,) = _scaled([area.at("lmr".index(align) / 2, 0.5)])
-        self._draw.text(anchor, text, colour, font, anchor=f"{align}m")
+        stamp, left, top = _text_stamp(text, size, area.width, align)
+        ((x, y),) = _scaled([area.at("lmr".index(align) / 2, 0.5)])
+        self._draw.bitmap((x + left, y + top), stamp, colour)
 
     def image(self, area: Area, pixels: NDArray[np.floating], smooth: bool = True) -> None:
         """Stretch grey or RGB ``pixels``, from 0 to 255, over the area."""
@@ -88,6 +92,27 @@ class Canvas:
 def shade(amounts: NDArray[np.floating], colour: Colour) -> NDArray[np.floating]:
     """RGB pixels that run from white at 0 to ``colour`` at 1."""
     return np.asarray(WHITE + amounts[..., None] * np.subtract(colour, WHITE))
+
+
+@lru_cache(STAMPS_KEPT)
+def _box_stamp(width: int, height: int, *style: Any) -> Image.Image:
+    stamp = Image.new("RGBA", (width + 1, height + 1))
+    ImageDraw.Draw(stamp).rounded_rectangle((0, 0, width, height), *style)
+    return stamp
+
+
+@lru_cache(STAMPS_KEPT)
+def _text_stamp(text: str, size: float, width: float, align: str) -> tuple[Image.Image, int, int]:
+    """The letters as a mask, and where its corner is from their anchor."""
+    font = _font(round(SUPERSAMPLING * size))
+    kept = int(4 * width / size) + 1  # no more letters than this can fit
+    while kept and font.getlength(text) > SUPERSAMPLING * width:
+        kept = min(kept, len(text)) - 1
+        text = text[:kept] + "..."
+    left, top, right, bottom = map(int, font.getbbox(text, anchor=f"{align}m"))
+    stamp = Image.new("L", (right - left, bottom - top))
+    ImageDraw.Draw(stamp).text((-left, -top), text, 255, font, anchor=f"{align}m")
+    return stamp, left, top
 
 
 @cache

@@ -38,6 +38,8 @@ def draw_messages(
             canvas.image(place, shade(picture, INK))
             canvas.box(place.inset(-1), None, RULE)
         return places
+    if not isinstance(channel, Symbols):
+        percepts = percepts.reshape(len(percepts), -1)
     length = percepts.shape[1]
     if length > MAX_PARTS:
         area = _note_the_rest(canvas, area, length - MAX_PARTS)

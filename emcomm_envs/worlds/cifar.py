@@ -1,5 +1,6 @@
 """Worlds of CIFAR-100 photographs, seen as frozen features."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from emcomm_envs.checks import check_choice
 from emcomm_envs.worlds.labels import Labels, Split, label
+from emcomm_envs.worlds.recognition import Recogniser, RowIndex
 from emcomm_envs.worlds.simulated import DEFAULT_BACKBONE, extracted_world
 from emcomm_envs.worlds.splits import FOLDS
 from emcomm_envs.worlds.storage import load_world
@@ -69,7 +71,8 @@ class Categories(World):
         if (lonely := kinds[self._sizes < 2, 0]).size:
             raise ValueError(f"Class {lonely[0]} has one image, and the receiver needs another.")
         self._starts = np.cumsum(self._sizes) - self._sizes
-        self._rows = np.argsort(members.ravel(), kind="stable")
+        self._referent_of = members.ravel()
+        self._rows = np.argsort(self._referent_of, kind="stable")
         self.images = images
         self.frames, self.frame_shape = images.frames, images.frame_shape
         self.bounds = images.bounds
@@ -95,6 +98,10 @@ class Categories(World):
 
     def look(self, perspectives: NDArray[np.int64], frames: NDArray[np.int64]) -> NDArray[Any]:
         return self.images.look(self._rows[perspectives], frames)
+
+    def recogniser(self, frames: Sequence[int], fold: int) -> Recogniser:
+        index = RowIndex(self.images.features, frames, self._referent_of)
+        return Recogniser(index.find, np.arange(len(self.labels)))
 
     def contents(self) -> tuple[object, ...]:
         return *self.images.contents(), self._rows, self._sizes

@@ -1,6 +1,8 @@
 """GREG's worlds: single features to train on, and their compositions to test on."""
 
 import math
+from collections.abc import Sequence
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 from emcomm_envs.checks import check_count
 from emcomm_envs.datasets.mnist import DIGIT_SIDE, Digits, load_digits
 from emcomm_envs.worlds.labels import Labels, Split
+from emcomm_envs.worlds.recognition import Recogniser, RowIndex
 from emcomm_envs.worlds.world import FeatureTable, World
 
 GRID = 4
@@ -83,6 +86,19 @@ class DigitGrids(World):
         grids = np.zeros(shape, np.float32)
         grids[owners, :, cells // GRID, :, cells % GRID] = pictures[:, None]
         return grids.reshape(*batch_shape, *frames.shape, *self.frame_shape)
+
+    def recogniser(self, frames: Sequence[int], fold: int) -> Recogniser:
+        digits = np.repeat(np.arange(2 * CLASSES), self.pool_sizes)
+        features = RowIndex(self.images[:, None], [0], (digits - 5 * fold) % CLASSES)
+        return Recogniser(partial(self._read_grids, features), np.arange(len(self.labels)))
+
+    def _read_grids(self, features: RowIndex, seen: NDArray[np.float32]) -> NDArray[np.int64]:
+        cells = seen[:, 0].reshape(-1, GRID, DIGIT_SIDE, GRID, DIGIT_SIDE).swapaxes(2, 3)
+        inked = cells.any(axis=(-2, -1))
+        # A set of features is a number with one bit for each.
+        shown = np.bincount(np.nonzero(inked)[0], 2 ** features.find(cells[inked]), len(seen))
+        sets = self.labels.bins @ 2 ** np.arange(len(self.labels.attributes))
+        return np.asarray((shown[:, None] == sets).argmax(axis=1))
 
     def contents(self) -> tuple[object, ...]:
         return self.images, self.pool_sizes

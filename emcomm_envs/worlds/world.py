@@ -1,7 +1,7 @@
 """A world: referents with hidden labels, and how each of them looks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from emcomm_envs.digests import digest
 from emcomm_envs.worlds.labels import Labels, Split, label
+from emcomm_envs.worlds.recognition import Recogniser, RowIndex
 
 
 class World(ABC):
@@ -46,6 +47,14 @@ class World(ABC):
     @abstractmethod
     def contents(self) -> tuple[object, ...]:
         """Everything besides the labels that decides what agents see."""
+
+    def recogniser(self, frames: Sequence[int], fold: int) -> Recogniser:
+        """How scripted players tell a referent from these of its frames."""
+        raise ValueError(
+            f"Scripted players cannot recognise the referents of a {type(self).__name__}. "
+            "Give it a recogniser(), or give a policy for every other seat, as "
+            "partner={seat: policy}."
+        )
 
     @cached_property
     def checksum(self) -> str:
@@ -107,6 +116,10 @@ class FeatureTable(World):
         rows = np.add.outer(perspectives[..., 0] * self.frames, frames)
         seen: NDArray[Any] = self.features.reshape(-1, *self.frame_shape).take(rows, axis=0)
         return seen / np.float32(255) if seen.dtype == np.uint8 else seen
+
+    def recogniser(self, frames: Sequence[int], fold: int) -> Recogniser:
+        index = RowIndex(self.features, frames, np.arange(len(self.labels)))
+        return Recogniser(index.find, index.found)
 
     def contents(self) -> tuple[object, ...]:
         return (self.features,)

@@ -39,12 +39,13 @@ def filmed_game(count):
     return Game(FeatureTable(labels, frames), Comparison(), Symbols(1, 2))
 
 
-def test_plus_learns_the_ramp_on_a_tuning_fold_and_silences_idle_positions():
+def test_plus_learns_the_ramp_on_a_tuning_fold_and_drops_idle_symbols():
     game = make_game("emcomm/ramp-v0", fold=2)
     trained = emcomm_baselines.train("gumbel-il-plus", game, 100)
     messages, bins = language(game, trained.policies)
     assert evaluate(game, trained.policies).accuracy > 0.9 and metrics.posdis(messages, bins) > 0.9
-    assert not np.ptp(messages, axis=0).all()
+    # A position that used its five symbols evenly would have 2.3 bits.
+    assert np.mean([metrics.entropy(position) for position in messages.T]) < 1.6
 
 
 def test_ordered_symbols_follow_the_attribute_that_they_name():

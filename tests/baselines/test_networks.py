@@ -12,7 +12,7 @@ from emcomm_baselines.curves.picture_encoder import PictureEncoder
 from emcomm_baselines.curves.referent_encoders import CellEncoder, GridEncoder
 from emcomm_baselines.gumbel.sampling import gumbel_softmax, low_entropy, transmit
 from emcomm_baselines.networks import TemporalEncoder, initialise, members_of, mlp
-from emcomm_baselines.optimiser import ClippedAdam, descend
+from emcomm_baselines.optimiser import ClippedAdam, descend_clipped
 from emcomm_envs import Symbols, drawing
 
 
@@ -48,13 +48,13 @@ def test_clipped_adam_equals_torchs(per_member):
         torch.optim.Adam(members.parameters(), 0.1),
     )
     for _ in range(5):
-        assert descend(stacked(x).square().sum(), [ours])
+        assert descend_clipped(stacked(x).square().sum(), [ours])
         theirs.zero_grad()
         sum(net(row[None]).square().sum() for net, row in zip(members, x, strict=True)).backward()
         for clipped in members if per_member else [members]:
             nn.utils.clip_grad_norm_(clipped.parameters(), 0.5)
         theirs.step()
-    assert not descend(stacked(x * torch.nan).sum(), [ours])
+    assert not descend_clipped(stacked(x * torch.nan).sum(), [ours])
     torch.testing.assert_close(stacked[0].weight, torch.cat([net[0].weight for net in members]))
 
 

@@ -1,10 +1,12 @@
 import gzip
+import socket
 
 import numpy as np
 import pytest
 
 import emcomm_envs
 from emcomm_envs import drawing, metrics
+from emcomm_envs.datasets import mnist
 from emcomm_envs.datasets.mnist import FILES, load_digits
 
 
@@ -114,3 +116,11 @@ def test_coherence_and_hausdorff_agree_with_scipy():
     expected = max(directed_hausdorff(a, b)[0], directed_hausdorff(b, a)[0])
     assert metrics.coherence(paths).agent == pytest.approx(expected)
     assert metrics.coherence(paths.swapaxes(0, 2)).perspective == pytest.approx(expected)
+
+
+def test_a_failed_download_says_how_to_do_without(monkeypatch):
+    with socket.socket() as unheard:  # bound and not listening, so it refuses connections
+        unheard.bind(("127.0.0.1", 0))
+        monkeypatch.setattr(mnist, "MIRROR", f"http://127.0.0.1:{unheard.getsockname()[1]}/")
+        with pytest.raises(OSError, match=r"cannot be downloaded.*a folder of the four files"):
+            emcomm_envs.make("emcomm/greg_shared-v0", mnist="full")

@@ -38,7 +38,7 @@ def test_shuffled_messages_score_no_more_than_chance(game):
 
 @pytest.mark.parametrize("channel", CHANNELS)
 def test_every_world_plays_with_every_channel(game, channel):
-    roomy = Symbols(4, 10, eos=0) if channel == "symbols" else CHANNELS[channel]()
+    roomy = emcomm_envs.make_game("emcomm/zipf-v0", channel=channel).channel
     assert accuracy(replace(game, channel=roomy), rounds=20) == 1
 
 

@@ -11,7 +11,7 @@ from emcomm_baselines.analysis.interventions import Policies, with_receiver
 from emcomm_baselines.gumbel.agents import Shape, new_receivers, receiver_answers, receiver_logits
 from emcomm_baselines.gumbel.answering import answer_loss, answers_of
 from emcomm_baselines.networks import initialise
-from emcomm_baselines.optimiser import ClippedAdam, descend
+from emcomm_baselines.optimiser import ClippedAdam, descend_clipped
 from emcomm_envs import Game
 from emcomm_envs.checks import check_count
 from emcomm_envs.evaluation import chunk_size, messages_in
@@ -59,5 +59,5 @@ def teach(
         batch = dealt.rows(rows)
         logits = receiver_logits(receiver, shape, game.observe_receiver(batch, said[rows], rng))
         accuracy[step] = game.score(batch, answers_of(logits[0]).numpy())[1].mean()
-        descend(answer_loss(logits, torch.from_numpy(batch.answers)), [optimiser])
+        descend_clipped(answer_loss(logits, torch.from_numpy(batch.answers)), [optimiser])
     return Taught(with_receiver(senders, partial(receiver_answers, receiver, shape)), accuracy)

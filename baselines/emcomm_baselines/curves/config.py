@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from emcomm_baselines.precisions import PRECISIONS
 from emcomm_envs.checks import check_choice, check_count, check_number
 
 
@@ -67,4 +68,4 @@ class CurvesConfig:
         check_choice("training_search", self.training_search, SEARCHES)
         check_choice("scoring_search", self.scoring_search, SEARCHES)
         check_choice("digit_encoder", self.digit_encoder, ("grid", "cells"))
-        check_choice("precision", self.precision, ("auto", "float32", "bfloat16"))
+        check_choice("precision", self.precision, PRECISIONS)

@@ -14,7 +14,7 @@ from emcomm_baselines.curves.config import CurvesConfig
 from emcomm_baselines.curves.losses import association_losses, simplex_loss
 from emcomm_baselines.curves.search import Goal
 from emcomm_baselines.networks import compute_dtype, initialise
-from emcomm_baselines.optimiser import Adam
+from emcomm_baselines.optimiser import Adam, descend
 from emcomm_baselines.trial import Trained, Trial
 from emcomm_envs import Discrimination, Drawing, Game, Pixels, drawing, metrics
 from emcomm_envs.tasks.discrimination import ContextDealer
@@ -167,9 +167,7 @@ class School(nn.Module):
         loss = loss + (weights * association_losses(logits)).mean()
         if not loss.isfinite():
             raise FloatingPointError(f"The loss of round {int(self.rounds_done)} is not finite.")
-        gradients = torch.autograd.grad(loss, perception.trained + language.trained)
-        perception.step(gradients[: len(perception.trained)])
-        language.step(gradients[len(perception.trained) :])
+        descend(loss, [perception, language])
 
 
 def _optimisers(agent: Agent, rate: float) -> tuple[Adam, Adam]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from emcomm_baselines.precisions import PRECISIONS
 from emcomm_envs.checks import check_choice, check_count, check_flag, check_number
 
 
@@ -79,7 +80,7 @@ class GumbelConfig:
         check_choice("eyes", self.eyes, (None, "cnn", "dinov2-small"))
         if self.eyes and (self.oracle_epochs or self.favour_hard_questions):
             raise ValueError("The oracle has no eyes, so eyes need oracle_epochs=0.")
-        check_choice("precision", self.precision, ("auto", "float32", "bfloat16"))
+        check_choice("precision", self.precision, PRECISIONS)
 
     def temperature(self, epoch: int) -> float:
         share = epoch / max(self.epochs - 1, 1)

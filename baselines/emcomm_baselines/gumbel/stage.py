@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from emcomm_baselines.gumbel.lessons import Batch, Lessons
-from emcomm_baselines.optimiser import ClippedAdam, descend
+from emcomm_baselines.optimiser import ClippedAdam, descend_clipped
 from emcomm_baselines.trial import Trial
 
 CHECK_EVERY = 10
@@ -58,7 +58,9 @@ class Stage(nn.Module, ABC, Generic[Model]):
 
     def step(self, loss: Tensor) -> bool:
         """Learn from a batch; or not, returning False, if its gradients are not finite."""
-        return descend(loss, [each for each in self.children() if isinstance(each, ClippedAdam)])
+        return descend_clipped(
+            loss, [each for each in self.children() if isinstance(each, ClippedAdam)]
+        )
 
     def fit(self, trial: Trial, epochs_before: int, epochs_in_all: int) -> None:
         for epoch in range(int(self.epochs_done), self.epochs):

@@ -30,7 +30,7 @@ class GumbelPlusConfig:
     variety_bonus: float = 0.1
     """Early on, for the entropy of the symbols that each position uses."""
     variety_cost: float | None = 0.03
-    """What that bonus then turns into, which silences idle positions; ``None`` keeps the bonus."""
+    """What that bonus then turns into, which drops idle symbols; ``None`` keeps the bonus."""
 
     def __post_init__(self) -> None:
         for name in ("epochs", "batches_per_epoch"):

@@ -13,7 +13,7 @@ from emcomm_baselines.gumbel.stage import Stage
 from emcomm_baselines.gumbel_plus.agents import Agents, Senders, Shape
 from emcomm_baselines.gumbel_plus.config import GumbelPlusConfig
 from emcomm_baselines.networks import initialise, members_of
-from emcomm_baselines.optimiser import Adam
+from emcomm_baselines.optimiser import Adam, descend
 from emcomm_baselines.trial import Trained, Trial
 from emcomm_envs import Comparison, Game, Symbols
 from emcomm_envs.worlds.world import FeatureTable
@@ -114,11 +114,7 @@ class Communication(Stage[Agents]):
         optimisers = (self.sender_optimiser, self.receiver_optimiser, self.attention_optimiser)
         if not loss.isfinite():
             return False
-        gradients = iter(
-            torch.autograd.grad(loss, [x for each in optimisers for x in each.trained])
-        )
-        for each in optimisers:
-            each.step([next(gradients) for _ in each.trained])
+        descend(loss, optimisers)
         return True
 
     def answers(self, model: Agents, lessons: Lessons) -> NDArray[np.int64]:

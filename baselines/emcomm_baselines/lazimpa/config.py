@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from emcomm_baselines.precisions import PRECISIONS
 from emcomm_envs.checks import check_choice, check_count, check_flag, check_number
 
 FIRST_ENTROPY_SHARE = 0.25
@@ -59,7 +60,7 @@ class LazimpaConfig:
         check_count("steps", self.steps, most=10**7)
         check_count("entropy_warmup", self.entropy_warmup, least=0, most=10**7)
         check_count("batch_size", self.batch_size, most=2**16)
-        check_choice("precision", self.precision, ("auto", "float32", "bfloat16"))
+        check_choice("precision", self.precision, PRECISIONS)
 
     def entropy_weight_at(self, step: int) -> float:
         remaining = 1 - step / self.entropy_warmup if step < self.entropy_warmup else 0

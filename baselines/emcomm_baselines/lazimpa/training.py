@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from emcomm_baselines.lazimpa.agents import Agents, Shape, at_last_symbol
 from emcomm_baselines.lazimpa.config import LazimpaConfig
 from emcomm_baselines.networks import compute_dtype, initialise
-from emcomm_baselines.optimiser import Adam
+from emcomm_baselines.optimiser import Adam, descend
 from emcomm_baselines.trial import Trained, Trial
 from emcomm_envs import Game, Reconstruction, Symbols
 
@@ -144,9 +144,7 @@ class Pair(nn.Module):
         speaker, listener = self.speaker_optimiser, self.listener_optimiser
         speaker.rate = rate_share * self.config.speaker_rate
         listener.rate = rate_share * self.config.listener_rate
-        gradients = torch.autograd.grad(objective, speaker.trained + listener.trained)
-        speaker.step(gradients[: len(speaker.trained)])
-        listener.step(gradients[len(speaker.trained) :])
+        descend(objective, [speaker, listener])
 
     def _tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.from_numpy(array).to(self.device)

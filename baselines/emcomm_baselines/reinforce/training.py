@@ -5,7 +5,7 @@ from functools import partial
 from torch import Tensor
 from torch.distributions import Categorical, Distribution, Normal
 
-from emcomm_baselines.optimiser import descend
+from emcomm_baselines.optimiser import descend_clipped
 from emcomm_baselines.reinforce.config import ReinforceConfig
 from emcomm_baselines.rewards.agents import Agents, Role
 from emcomm_baselines.rewards.lockstep import VALUE_WEIGHT, Learner, check, train_in_lockstep
@@ -40,5 +40,5 @@ class ReinforceLearner(Learner):
         errors = rewards - values
         advantages = ((errors - errors.mean()) / (errors.std() + 1e-8)).detach()
         gain = advantages * log_probabilities + entropy_weight * entropies
-        if not descend((VALUE_WEIGHT * errors.square() - gain).mean(), [self.optimiser]):
+        if not descend_clipped((VALUE_WEIGHT * errors.square() - gain).mean(), [self.optimiser]):
             raise FloatingPointError(f"The gradients of {self.role.shape.seats[0]} are not finite.")

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from gymnasium.spaces import Box, Discrete, MultiDiscrete
+from gymnasium.spaces import Box
 
 from emcomm_envs import Game
+from emcomm_envs.adapters.actions import choices_of
 from emcomm_envs.channels.pictures import Picture
 from emcomm_envs.game import RECEIVER
 
@@ -37,8 +37,7 @@ class RoleShape:
         if isinstance(space, Box):
             bounds = [float(space.low.min()), float(space.high.max())]
         else:
-            assert isinstance(space, Discrete | MultiDiscrete)
-            choices = np.ravel(space.n if isinstance(space, Discrete) else space.nvec).tolist()
+            choices = choices_of(space).tolist()
         return cls(
             seats=seats,
             observed=int(game.observation_sizes[seats[0]] - 1 - candidates * (1 + candidate_size)),
