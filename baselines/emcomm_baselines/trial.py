@@ -85,7 +85,10 @@ class Trial:
         """Load the checkpoint into ``stage`` if it was taken from a stage of that class."""
         if self.checkpoint is None or not self.checkpoint.exists():
             return False
-        tensors, header = load_tensors(self.checkpoint)
+        try:
+            tensors, header = load_tensors(self.checkpoint)
+        except ValueError as error:
+            raise ValueError(f"{error} Delete it, and this seed starts again.") from error
         if header.get("identity") != self._identity:
             raise ValueError(f"{self.checkpoint} belongs to another method, game, setting or seed.")
         if header["stage"] != type(stage).__name__:

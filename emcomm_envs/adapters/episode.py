@@ -200,5 +200,6 @@ def _check_memory(game: Game, batch: int) -> None:
     if size > MAX_STEP_BYTES:
         raise ValueError(
             f"One step of {batch:,} environment(s) would hold {size / 2**30:,.0f} GiB of "
-            f"observations; the limit is {MAX_STEP_BYTES >> 30} GiB. Lower num_envs."
+            f"observations; the limit is {MAX_STEP_BYTES >> 30} GiB. Lower num_envs, "
+            "or a method's batch_size."
         )

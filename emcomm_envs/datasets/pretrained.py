@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import torch
+from huggingface_hub import snapshot_download
 from numpy.typing import NDArray
 from torch.nn import functional
 from transformers import AttentionInterface, AutoModel
-from transformers.utils.hub import cached_file
 
 from emcomm_envs.devices import bfloat16_is_fast, check_device
 from emcomm_envs.digests import digest
@@ -17,6 +17,7 @@ from emcomm_envs.views import evenly_spaced
 
 IMAGES_PER_BATCH = 8
 QUERIES_PER_BLOCK = 256
+MODEL_FILES = ["*config.json", "model*.safetensors*"]
 
 
 class PretrainedEncoder:
@@ -34,7 +35,8 @@ class PretrainedEncoder:
         check_device(device)
         self.device = torch.device(device)
         self.use_bfloat16 = bfloat16_is_fast(self.device)
-        model = AutoModel.from_pretrained(source, use_safetensors=True, dtype=torch.float32)
+        folder = _model_folder(source)
+        model = AutoModel.from_pretrained(folder, use_safetensors=True, dtype=torch.float32)
         self.model = getattr(model, "vision_model", model).eval().to(self.device)
         self.has_class_token = any(
             name.endswith(("cls_token", "class_embedding"))
@@ -42,7 +44,7 @@ class PretrainedEncoder:
         )
         self.is_vjepa = self.model.config.model_type == "vjepa2"
         self.video = self.is_vjepa or hasattr(self.model.config, "num_frames")
-        settings = _preprocessing(source, self.video)
+        settings = _preprocessing(folder, self.video)
         size = settings.get("crop_size") or settings["size"]
         self.side = size if isinstance(size, int) else min(filter(None, size.values()))
         self.mean = torch.tensor(settings["image_mean"], device=self.device).view(-1, 1, 1)
@@ -95,15 +97,27 @@ class PretrainedEncoder:
         return patches.view(steps, -1, patches.shape[-1]).mean(1)
 
 
-def _preprocessing(source: str, video: bool) -> dict[str, Any]:
+def _model_folder(source: str) -> Path:
+    """Without a network this answers at once, where loading by name retries for every file."""
+    if Path(source).is_dir():
+        return Path(source)
+    try:
+        return Path(snapshot_download(source, allow_patterns=MODEL_FILES))
+    except (OSError, ValueError) as error:
+        reason = str(error).partition("\n")[0]
+        raise OSError(
+            f"The backbone {source!r} is no folder, and cannot be downloaded from Hugging Face "
+            f"({reason}). Check its name and the network."
+        ) from error
+
+
+def _preprocessing(folder: Path, video: bool) -> dict[str, Any]:
     """The model's own input settings. Its processor classes would need torchvision."""
     names = ["video_preprocessor_config.json"] * video + ["preprocessor_config.json"]
     for name in names:
-        try:
-            return dict(json.loads(Path(str(cached_file(source, name))).read_bytes()))
-        except OSError:
-            continue
-    raise ValueError(f"{source} has no {' or '.join(names)}, so its input size is unknown.")
+        if (folder / name).exists():
+            return dict(json.loads((folder / name).read_bytes()))
+    raise ValueError(f"{folder} has no {' or '.join(names)}, so its input size is unknown.")
 
 
 def _blocked_attention(

@@ -202,3 +202,8 @@ def test_a_damaged_cache_entry_is_named(tmp_path, empty_cache):
     next(empty_cache.rglob("3.npz")).write_bytes(b"half a file")
     with pytest.raises(ValueError, match=r"3\.npz is damaged"):
         extract_logged(tmp_path / "log")
+
+
+def test_a_backbone_that_is_nowhere_is_named():
+    with pytest.raises(OSError, match=r"'no/such/folder' is no folder.*Check its name"):
+        load_backbone("no/such/folder")
