@@ -128,7 +128,7 @@ def _decode(path: Path) -> Iterator["VideoFrame"]:
             stream = container.streams.video[0]
             if stream.codec_context is None:
                 raise ValueError("its codec is unknown")
-            if stream.width * stream.height > MAX_PIXELS:
+            if stream.codec_context.width * stream.codec_context.height > MAX_PIXELS:
                 raise ValueError(f"a frame has more than {MAX_PIXELS:,} pixels")
             for packet in container.demux(stream):
                 if max(stream.frames, count) > MAX_LENGTH:

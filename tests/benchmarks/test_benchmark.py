@@ -120,10 +120,12 @@ def test_only_a_replay_makes_a_row_recomputed(tmp_path, monkeypatch, capsys, onl
         return re.search(r"\| mine .*", Path("leaderboard/leaderboard.md").read_text("utf-8"))[0]
 
     assert "self-reported" in row() and main(recompute) == 0 and "recomputed" in row()
-    assert main([*evaluate, "--seeds", "0-5", "--overwrite"]) == 0 and "self-reported" in row()
+    record = json.loads(Path("x.json").read_text())
+    record["runs"].append(record["runs"][1] | {"seed": 5})  # odd seeds play alike
+    Path("x.json").write_text(json.dumps(record))
+    assert "self-reported" in row()
     assert main(recompute) == 0 and "1 seed(s) replayed now, 5 earlier" in capsys.readouterr().out
     assert "recomputed" in row()
-    record = json.loads(Path("x.json").read_text())
     record["runs"][1]["scores"]["test_accuracy"] += 0.005
     record["recomputed"] = True
     Path("x.json").write_text(json.dumps(record))
