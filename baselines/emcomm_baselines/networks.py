@@ -48,8 +48,9 @@ class TemporalConv(Linear):
         _, frames, batch, _ = x.shape
         rows = x.flatten(1, 2)
         y = super().forward(rows)
-        y[:, batch:].add_(rows[:, :-batch] @ self.before)
-        y[:, :-batch].add_(rows[:, batch:] @ self.after)
+        # Left to itself, the backward pass would copy each slice transposed, which is far slower.
+        y[:, batch:].add_(rows[:, :-batch].contiguous() @ self.before)
+        y[:, :-batch].add_(rows[:, batch:].contiguous() @ self.after)
         return torch.unflatten(y, 1, (frames, batch))
 
 

@@ -14,6 +14,10 @@ from emcomm_envs.files import atomic_write
 TENSOR_FORMAT = 1
 
 
+class DamagedFileError(ValueError):
+    """No version of emcomm-envs could read the file."""
+
+
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], header: Mapping[str, Any]) -> None:
     metadata = {"emcomm": json.dumps({"format": TENSOR_FORMAT, **header})}
     with atomic_write(path) as file:
@@ -26,7 +30,9 @@ def load_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
             header = json.loads((file.metadata() or {})["emcomm"])
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (SafetensorError, KeyError, ValueError) as error:
-        raise ValueError(f"{path} is damaged or was not written by emcomm ({error}).") from error
+        raise DamagedFileError(
+            f"{path} is damaged or was not written by emcomm ({error})."
+        ) from error
     if header["format"] != TENSOR_FORMAT:
         raise ValueError(f"{path} has format {header['format']}, which needs a newer emcomm-envs.")
     return tensors, header

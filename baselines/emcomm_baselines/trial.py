@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from emcomm_baselines.tensor_files import load_tensors, save_tensors
+from emcomm_baselines.tensor_files import DamagedFileError, load_tensors, save_tensors
 from emcomm_envs import Game
 from emcomm_envs.checks import check_count
 from emcomm_envs.devices import check_device
@@ -87,7 +87,7 @@ class Trial:
             return False
         try:
             tensors, header = load_tensors(self.checkpoint)
-        except ValueError as error:
+        except DamagedFileError as error:
             raise ValueError(f"{error} Delete it, and this seed starts again.") from error
         if header.get("identity") != self._identity:
             raise ValueError(f"{self.checkpoint} belongs to another method, game, setting or seed.")

@@ -67,7 +67,8 @@ class Canvas:
         self._draw.polygon(_scaled(points), fill)
 
     def line(self, points: Iterable[Point], colour: Colour, thickness: int = 1) -> None:
-        self._draw.line(_scaled(points), colour, SUPERSAMPLING * thickness, joint="curve")
+        if corners := _scaled(points):  # Pillow refuses a line of no points
+            self._draw.line(corners, colour, SUPERSAMPLING * thickness, joint="curve")
 
     def text(
         self, area: Area, text: str, size: float, colour: Colour = INK, align: str = "m"

@@ -90,18 +90,21 @@ class DigitGrids(World):
     def recogniser(self, frames: Sequence[int], fold: int) -> Recogniser:
         digits = np.repeat(np.arange(2 * CLASSES), self.pool_sizes)
         features = RowIndex(self.images[:, None], [0], (digits - 5 * fold) % CLASSES)
-        return Recogniser(partial(self._read_grids, features), np.arange(len(self.labels)))
-
-    def _read_grids(self, features: RowIndex, seen: NDArray[np.float32]) -> NDArray[np.int64]:
-        cells = seen[:, 0].reshape(-1, GRID, DIGIT_SIDE, GRID, DIGIT_SIDE).swapaxes(2, 3)
-        inked = cells.any(axis=(-2, -1))
         # A set of features is a number with one bit for each.
-        shown = np.bincount(np.nonzero(inked)[0], 2 ** features.find(cells[inked]), len(seen))
         sets = self.labels.bins @ 2 ** np.arange(len(self.labels.attributes))
-        return np.asarray((shown[:, None] == sets).argmax(axis=1))
+        return Recogniser(partial(_read_grids, features, sets), np.arange(len(self.labels)))
 
     def contents(self) -> tuple[object, ...]:
         return self.images, self.pool_sizes
+
+
+def _read_grids(
+    features: RowIndex, sets: NDArray[np.int64], seen: NDArray[np.float32]
+) -> NDArray[np.int64]:
+    cells = seen[:, 0].reshape(-1, GRID, DIGIT_SIDE, GRID, DIGIT_SIDE).swapaxes(2, 3)
+    inked = cells.any(axis=(-2, -1))
+    shown = np.bincount(np.nonzero(inked)[0], 2 ** features.find(cells[inked]), len(seen))
+    return np.asarray((shown[:, None] == sets).argmax(axis=1))
 
 
 def _compositions(features: int, size: int, most_features: int) -> Labels:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 NUMBERS_AT_ONCE = 2**20
 SAMPLED_NUMBERS = 16
+ALL = slice(None)
 
 
 class Recogniser(NamedTuple):
@@ -26,15 +27,14 @@ class RowIndex:
         size = len(frames) * table[0, 0].size
         rng = np.random.default_rng(0)
         self._weights = rng.integers(2**64, size=size, dtype=np.uint64)
-        self._columns: NDArray[np.int64] | slice = slice(None)
-        keys = self._keys_of(table, frames)
         # A few numbers of a dense row tell as much as all of them, and are read far faster.
-        self._columns = np.sort(rng.permutation(size)[:SAMPLED_NUMBERS])
-        sampled = self._keys_of(table, frames)
-        if len(np.unique(sampled)) == len(np.unique(keys)):
-            keys = sampled
-        else:
-            self._columns = slice(None)
+        sample = np.sort(rng.permutation(size)[:SAMPLED_NUMBERS])
+        scale = np.float32(255 if table.dtype == np.uint8 else 1)
+        chunks = np.array_split(table, 1 + len(table) * size // NUMBERS_AT_ONCE)
+        seen = (rows.take(frames, axis=1) / scale for rows in chunks)
+        whole, sampled = np.hstack([[self._keys(x, ALL), self._keys(x, sample)] for x in seen])
+        enough = len(np.unique(sampled)) == len(np.unique(whole))
+        self._columns, keys = (sample, sampled) if enough else (ALL, whole)
         self._known, first, same = np.unique(keys, return_index=True, return_inverse=True)
         self._labels = labels[first]
         self.found = self._labels[same]
@@ -42,15 +42,13 @@ class RowIndex:
 
     def find(self, rows: NDArray[np.float32]) -> NDArray[np.int64]:
         """A row that is not in the table, such as padding, gets some label."""
-        return self._labels.take(np.searchsorted(self._known, self._keys(rows)), mode="clip")
+        keys = self._keys(rows, self._columns)
+        return self._labels.take(np.searchsorted(self._known, keys), mode="clip")
 
-    def _keys_of(self, table: NDArray[Any], frames: Sequence[int]) -> NDArray[np.uint64]:
-        scale = np.float32(255 if table.dtype == np.uint8 else 1)
-        chunks = np.array_split(table, 1 + len(table) * len(self._weights) // NUMBERS_AT_ONCE)
-        return np.concatenate([self._keys(rows.take(frames, axis=1) / scale) for rows in chunks])
-
-    def _keys(self, rows: NDArray[np.float32]) -> NDArray[np.uint64]:
-        read = rows.reshape(len(rows), len(self._weights))[:, self._columns]
+    def _keys(
+        self, rows: NDArray[np.float32], columns: NDArray[np.int64] | slice
+    ) -> NDArray[np.uint64]:
+        read = rows.reshape(len(rows), len(self._weights))[:, columns]
         # Whole-number arithmetic wraps round exactly, so a key does not depend on the batch.
         bits = np.ascontiguousarray(read, np.float32).view(np.uint32)
-        return np.asarray(bits @ self._weights[self._columns])
+        return np.asarray(bits @ self._weights[columns])

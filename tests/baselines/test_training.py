@@ -6,6 +6,7 @@ from samples.games import grid_game
 import emcomm_baselines
 from emcomm_baselines.curves.training import School
 from emcomm_baselines.methods import AGENTS_FILE, save
+from emcomm_baselines.tensor_files import TENSOR_FORMAT, save_tensors
 from emcomm_baselines.trial import Trial
 from emcomm_envs import Comparison, Game, Symbols, World, evaluate, make_game
 
@@ -178,6 +179,23 @@ def test_saved_agents_play_as_they_did(method, tmp_path):
     (tmp_path / AGENTS_FILE).write_bytes(b"not tensors")
     with pytest.raises(ValueError, match="damaged"):
         emcomm_baselines.load(tmp_path)
+
+
+def test_only_a_damaged_checkpoint_is_to_be_deleted(tmp_path):
+    path = tmp_path / "checkpoint"
+    path.write_bytes(b"not tensors")
+    with pytest.raises(ValueError, match="Delete it"):
+        emcomm_baselines.train("gumbel", grid_game(), Trial(checkpoint=path), **QUICK)
+    save_tensors(path, {}, {"format": TENSOR_FORMAT + 1})
+    with pytest.raises(ValueError, match=r"needs a newer emcomm-envs\.$"):
+        emcomm_baselines.train("gumbel", grid_game(), Trial(checkpoint=path), **QUICK)
+
+
+def test_a_world_too_large_for_a_table_of_views_trains_alike(monkeypatch):
+    game = grid_game(3, senders_per_scene=2)
+    tabled = emcomm_baselines.train("gumbel-il", game, **QUICK)
+    monkeypatch.setattr("emcomm_baselines.gumbel.lessons.MAX_TABLE_BYTES", 0)
+    assert same(tabled, emcomm_baselines.train("gumbel-il", game, **QUICK))
 
 
 @pytest.mark.parametrize(

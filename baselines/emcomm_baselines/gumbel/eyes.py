@@ -28,12 +28,14 @@ class ShallowCNN(nn.Module):
         self.layers = nn.Sequential()
         for inputs, outputs in pairwise((6, *CNN_WIDTHS)):
             convolution = nn.Conv2d(inputs, outputs, 3, stride=2, padding=1, bias=False)
-            self.layers.extend([convolution, nn.BatchNorm2d(outputs), nn.ReLU()])
+            self.layers.extend([convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)])
 
     def forward(self, views: Tensor) -> Tensor:
         frames = _frames(views)
         both = torch.cat([frames, frames - frames[0]], -1)
-        features = self.layers(both.flatten(0, 1).permute(0, 3, 1, 2)).mean((2, 3))
+        maps = self.layers(both.flatten(0, 1).permute(0, 3, 1, 2))
+        # Unlike `mean`, pooling leaves the gradients with their channels last, as the maps are.
+        features = functional.avg_pool2d(maps, maps.shape[2:]).flatten(1)
         return torch.unflatten(features, 0, views.shape[:3])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,9 @@ from emcomm_baselines.networks import compute_dtype
 from emcomm_baselines.trial import Trial
 from emcomm_envs import Comparison, Game
 from emcomm_envs.checks import check_count
+from emcomm_envs.game import MAX_TABLE_BYTES
 from emcomm_envs.tasks.task import Rounds
+from emcomm_envs.worlds.world import FeatureTable
 
 CHECK_ROUNDS = 2_000
 ROWS_PER_PASS = 256
@@ -122,6 +125,21 @@ class Lessons:
         return np.concatenate(list(rounds.perspectives.swapaxes(0, 1)[: self.scenes]))
 
     def views(self, perspectives: NDArray[np.int64]) -> Tensor:
+        if self._all_views is None:
+            return self.look(perspectives)
+        referents = torch.tensor(perspectives[:, 0], device=self.device)
+        return self._all_views.index_select(2, referents)
+
+    @cached_property
+    def _all_views(self) -> Tensor | None:
+        """The views of all referents, if they never change and are of modest size."""
+        game, referents = self.game, len(self.game.world.labels)
+        numbers = referents * game.senders_per_scene * game.observation_sizes[game.senders[0]]
+        if not isinstance(game.world, FeatureTable) or 4 * numbers > MAX_TABLE_BYTES:
+            return None
+        return self.look(np.arange(referents)[:, None])
+
+    def look(self, perspectives: NDArray[np.int64]) -> Tensor:
         views = torch.from_numpy(self.game.speaker_views_of(perspectives)).flatten(3)
         layout = torch.contiguous_format
         return views.permute(1, 2, 0, 3).to(

@@ -56,10 +56,11 @@ class ProjectedLessons(Lessons):
     """Its views are principal components, ``(speakers, rounds, components)``, computed once."""
 
     def project(self, senders: Senders, whitening: float, rng: np.random.Generator) -> None:
-        own, raw = self.game.referents.own, super().views
-        senders.fit(raw(np.sort(rng.permutation(own)[:MAX_FITTED_VIEWS])[:, None]), whitening)
+        own = self.game.referents.own
+        fitted = np.sort(rng.permutation(own)[:MAX_FITTED_VIEWS])
+        senders.fit(self.look(fitted[:, None]), whitening)
         parts = np.array_split(own, 1 + len(own) // MAX_FITTED_VIEWS)
-        self._table = torch.cat([senders.project(raw(part[:, None])) for part in parts], 1)
+        self._table = torch.cat([senders.project(self.look(part[:, None])) for part in parts], 1)
 
     def views(self, perspectives: NDArray[np.int64]) -> Tensor:
         rows = np.searchsorted(self.game.referents.own, perspectives[:, 0])

@@ -42,8 +42,7 @@ def draw_screen(match: Match, draft: Draft, stroke: Sequence[Point], typed: str)
     else:
         places = draw_board(canvas, stage, draft.shown_in(match.moment), match.role)
         if isinstance(draft, DrawingDraft):
-            if stroke:
-                canvas.line(stroke, CHOSEN, 2)
+            canvas.line(stroke, CHOSEN, 2)
             for pad in places.messages:
                 canvas.disc(pad.centre, 4, CHOSEN, WHITE)
     controls = Area(MARGIN, controls.y, controls.width - 2 * MARGIN, controls.height - MARGIN)
