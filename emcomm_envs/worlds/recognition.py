@@ -10,6 +10,8 @@ NUMBERS_AT_ONCE = 2**20
 SAMPLED_NUMBERS = 16
 ALL = slice(None)
 
+Columns = NDArray[np.int64] | slice
+
 
 class Recogniser(NamedTuple):
     find: Callable[[NDArray[np.float32]], NDArray[np.int64]]
@@ -34,7 +36,8 @@ class RowIndex:
         seen = (rows.take(frames, axis=1) / scale for rows in chunks)
         whole, sampled = np.hstack([[self._keys(x, ALL), self._keys(x, sample)] for x in seen])
         enough = len(np.unique(sampled)) == len(np.unique(whole))
-        self._columns, keys = (sample, sampled) if enough else (ALL, whole)
+        self._columns: Columns = sample if enough else ALL
+        keys = sampled if enough else whole
         self._known, first, same = np.unique(keys, return_index=True, return_inverse=True)
         self._labels = labels[first]
         self.found = self._labels[same]
@@ -45,9 +48,7 @@ class RowIndex:
         keys = self._keys(rows, self._columns)
         return self._labels.take(np.searchsorted(self._known, keys), mode="clip")
 
-    def _keys(
-        self, rows: NDArray[np.float32], columns: NDArray[np.int64] | slice
-    ) -> NDArray[np.uint64]:
+    def _keys(self, rows: NDArray[np.float32], columns: Columns) -> NDArray[np.uint64]:
         read = rows.reshape(len(rows), len(self._weights))[:, columns]
         # Whole-number arithmetic wraps round exactly, so a key does not depend on the batch.
         bits = np.ascontiguousarray(read, np.float32).view(np.uint32)
