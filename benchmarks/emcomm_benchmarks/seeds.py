@@ -68,7 +68,7 @@ def _train_and_score(job: SeedJob) -> Record:
     if plan["method"] is None:
         start = time.process_time()
         scores = analyse(Subject(game, {}, job.seed, job.data_folder, job.device), plan["analyses"])
-        nulls = {"test_accuracy": game.on("test").dealer.chance()}
+        nulls = {"test_accuracy": scores.pop("chance", game.on("test").dealer.chance())}
         seconds = round(time.process_time() - start, 2)
         return {"train_cpu_seconds": seconds, **rounded({"scores": scores, "nulls": nulls})}
 

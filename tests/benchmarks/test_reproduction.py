@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from samples import cifar
 
-from emcomm_baselines import METHODS
+from emcomm_baselines import METHODS, train
+from emcomm_baselines.trial import Trial
 from emcomm_benchmarks.analyses import ANALYSES, Subject, analyse, collision
 from emcomm_benchmarks.experiments import EXPERIMENTS, PHYSICS_PAPER, PaperValue
 from emcomm_benchmarks.records import committed_record, finished_runs
@@ -15,7 +16,7 @@ from emcomm_benchmarks.reproduction import comparisons, page
 from emcomm_benchmarks.reproduction.claims import CLAIMS, OTHER_FIGURES, Claim
 from emcomm_benchmarks.reproduction.comparisons import Correlation, Difference, Mean, Sample, Share
 from emcomm_benchmarks.runner import Condition, run
-from emcomm_envs import make_game, scripted
+from emcomm_envs import evaluate, make_game, scripted
 from emcomm_envs.worlds import simulated
 from emcomm_envs.worlds.world import FeatureTable
 
@@ -105,6 +106,36 @@ def test_the_outcomes_are_those_that_the_authors_recorded(reference_data):
     theirs = np.load(reference_data / "collision_outcomes.npz")
     np.testing.assert_allclose(collision._filmed_outcomes(), theirs["final_vx_b"], atol=1e-4)
     assert np.array_equal(collision._fast(), theirs["b_above_median"])
+
+
+def with_features(env_id, features):
+    world = FeatureTable(make_game(env_id).world.labels, features.astype(np.float32))
+    return make_game(env_id, data=world, senders_per_scene=1)
+
+
+@pytest.mark.slow
+def test_the_oracle_scores_as_the_authors_did_on_their_flat_drops(reference_data):
+    features = np.load(reference_data / "flat_drop_dinov2.npz")["dinov2"]
+    game = with_features("emcomm/flat_drop-v0", features)
+    runs = [analyse(Subject(game, {}, seed), {"oracle": {}}) for seed in range(5)]
+    assert np.mean([each["test_accuracy"] for each in runs]) == pytest.approx(0.526, abs=0.03)
+
+
+@pytest.mark.slow
+def test_a_sender_scores_as_the_authors_did_on_their_pooled_ramps(reference_data):
+    features = np.load(reference_data / "ramp_vjepa2_pooled.npz")["vjepa2_pooled"]
+    game = with_features("emcomm/ramp-v0", features[:, None])
+    runs = [train("gumbel-il", game, Trial(seed)) for seed in range(5)]
+    accuracies = [evaluate(game, each.policies).accuracy for each in runs]
+    assert np.mean(accuracies) == pytest.approx(0.701, abs=0.046)
+
+
+def test_a_probe_of_the_outcome_has_the_chance_of_its_own_question(tmp_path, monkeypatch):
+    monkeypatch.setattr("emcomm_benchmarks.runner.process_pool", ThreadPoolExecutor)
+    monkeypatch.setattr("emcomm_baselines.analysis.probes.label_probe", lambda *_, **__: 1.0)
+    [(_, record)] = run([Condition(EXPERIMENTS["collision-outcome-from-features"], [0], tmp_path)])
+    (seed,) = record["runs"]
+    assert 0.5 <= seed["nulls"]["test_accuracy"] < 0.7 and "chance" not in seed["scores"]
 
 
 @pytest.mark.slow

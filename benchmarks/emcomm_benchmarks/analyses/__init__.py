@@ -1,4 +1,7 @@
-"""What the physics paper measures besides a game's scores. Each gives scores for one seed."""
+"""What the physics paper measures besides a game's scores. Each gives scores for one seed.
+
+One whose ``test_accuracy`` is not on the game's own questions also gives its ``chance``.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

@@ -48,7 +48,9 @@ def outcome_from_messages(subject: Subject) -> dict[str, float]:
 def outcome_from_features(subject: Subject) -> dict[str, float]:
     game, seed = subject.game, subject.seed
     features = probes.mean_features(game)
+    fast_share = float(_fast()[game.on("test").referents.own].mean())
     return {
+        "chance": max(fast_share, 1 - fast_share),
         "test_accuracy": probes.label_probe(game, features, _fast(), seed=seed),
         "linear_probe_accuracy": probes.label_probe(game, features, _fast(), hidden=(), seed=seed),
         "mlp_probe_accuracy": probes.label_probe(game, features, _fast(), hidden=(128,), seed=seed),

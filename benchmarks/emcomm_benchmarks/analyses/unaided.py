@@ -49,4 +49,5 @@ def one_attribute(subject: Subject, known: str, asked: str) -> dict[str, float]:
     labels = game.world.labels
     a, b = labels.values[pairs.referents, labels.attributes.index(known)].T
     accuracy = game.score(pairs, a > b)[1].mean()
-    return {"test_accuracy": float(accuracy), "auc": roc_auc_score(pairs.answers[:, 0], a - b)}
+    auc = roc_auc_score(pairs.answers[:, 0], a - b)
+    return {"test_accuracy": float(accuracy), "auc": auc, "chance": game.dealer.chance()}

@@ -112,7 +112,8 @@ EXPERIMENTS = (
         "vjepa2-messages",
         "Table 10, Sections 4.8, 4.9",
         "Frozen V-JEPA 2 messages predict the outcome, alone and with a launch speed. The paper's "
-        "correlation is for the filmed speed; the counterfactual one is ours. "
+        "correlation is for the filmed speed; the counterfactual one is ours. It fixed each "
+        "property's positions by hand, partly wrongly; we find them on the training scenes. "
         f"{CHOSEN_ON_HOLDOUT}",
         options=VJEPA,
         settings=NO_PRETRAINING,
