@@ -1,4 +1,4 @@
-"""Rewrite docs/results.md and docs/physics-paper.md from the committed records.
+"""Rewrite docs/results.md and docs/physics-paper.md, with its figures, from the committed records.
 
 python scripts/results_page.py
 """
@@ -6,6 +6,7 @@ python scripts/results_page.py
 from pathlib import Path
 
 from emcomm_benchmarks.experiments import EXPERIMENTS, PHYSICS_PAPER, Experiment
+from emcomm_benchmarks.figures.physics import save_paper_figures
 from emcomm_benchmarks.records import committed_record, title_of
 from emcomm_benchmarks.reproduction import page as physics_paper
 from emcomm_benchmarks.tables import columns, notes, score_rows
@@ -54,3 +55,4 @@ def pages() -> dict[Path, str]:
 if __name__ == "__main__":
     for path, text in pages().items():
         path.write_text(text, "utf-8")
+    print(*save_paper_figures(DOCS / "images"), sep="\n")

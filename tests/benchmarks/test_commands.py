@@ -1,9 +1,7 @@
-import copy
 import json
 import re
 from dataclasses import asdict
 
-import numpy as np
 import pytest
 from filelock import FileLock
 
@@ -15,7 +13,6 @@ from emcomm_benchmarks.experiments import EXPERIMENTS
 from emcomm_benchmarks.figures import physics
 from emcomm_benchmarks.plans import differences, make_plan
 from emcomm_benchmarks.records import committed_record, read_json, values_of, write_json
-from emcomm_benchmarks.reproduction import claims, comparisons
 
 GAME = ["emcomm/ramp-v0", "--options", "observation=trajectory", "frames=2", "senders_per_scene=1"]
 TRAIN = ["train", "gumbel-il", *GAME, "--settings", "epochs=4", "oracle_epochs=1"]
@@ -148,23 +145,9 @@ def test_each_kind_of_record_has_a_figure(tmp_path):
     assert {path.stem for path in tmp_path.glob("*.png")} == set(names)
 
 
-def test_the_papers_figures_are_drawn_once_their_records_are_there(tmp_path, monkeypatch):
-    def drawn(record_of):
-        for module in (physics, comparisons):
-            monkeypatch.setattr(module, "record_of", record_of)
-        return [path.name for path in physics.save_paper_figures(tmp_path) if path.stat().st_size]
-
-    stand_in, rng = committed_record("ramp-one-sender"), np.random.default_rng(0)
-    attributes = (*physics.CIFAR_ATTRIBUTES, *claims.DAMPING_ATTRIBUTES)
-    scores = [f"drop_without_{x}" for x in physics.ZEROED]
-    scores += [f"test_accuracy/{x}" for x in attributes]
-    wider = copy.deepcopy(stand_in)
-    for run in wider["runs"]:
-        run["scores"] |= {name: rng.random() for name in scores}
-        run["language"]["mutual_information"] = rng.random((6, 6)).tolist()
-    assert len(drawn({claims.ONE: stand_in}.get)) == 2
-    everything = drawn(lambda name: stand_in if name == claims.ONE else wider)
-    assert everything == [f"physics-figure-{number}.png" for number in (1, 2, 3, 4)]
+def test_the_papers_figures_are_drawn_from_the_records(tmp_path):
+    drawn = [path.name for path in physics.save_paper_figures(tmp_path) if path.stat().st_size]
+    assert drawn == [f"physics-figure-{number}.png" for number in (1, 2, 3, 4)]
 
 
 def test_a_newer_setting_at_its_default_does_not_part_a_folder_from_its_run():

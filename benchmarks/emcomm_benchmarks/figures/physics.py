@@ -19,31 +19,23 @@ ZEROED = ("elasticity_of_a", "friction_of_a", "elasticity_of_b", "friction_of_b"
 
 
 def save_paper_figures(folder: Path) -> Iterator[Path]:
-    """Those whose experiments have been run."""
-    bandwidths = (*claims.VISION_BANDWIDTH.samples, *claims.PHYSICS_BANDWIDTH.samples)
-    figures = (
-        (_information, [claims.ONE]),
-        (_disentanglement, [claims.ONE]),
-        (_zeroing, [claims.REUSE]),
-        (_bandwidth, [sample.experiment for sample in bandwidths]),
-    )
-    for number, (draw, experiments) in enumerate(figures, 1):
-        if all(map(record_of, experiments)):
-            path = folder / f"physics-figure-{number}.png"
-            with figure_at(path) as figure:
-                figure.set_size_inches(9, 3.4)
-                draw(figure)
-            yield path
+    for number, draw in enumerate((_information, _disentanglement, _zeroing, _bandwidth), 1):
+        path = folder / f"physics-figure-{number}.png"
+        with figure_at(path) as figure:
+            figure.set_size_inches(9, 3.4)
+            draw(figure)
+        yield path
 
 
 def _information(figure: Figure) -> None:
     record = record_of(claims.ONE)
     assert record
     runs = sorted(finished_runs(record), key=lambda run: run["scores"]["posdis_eq2"])
+    top = float(np.max([run["language"]["mutual_information"] for run in runs]))
     for axes, word, run in zip(
         figure.subplots(1, 2), ("most", "least"), (runs[-1], runs[0]), strict=True
     ):
-        draw_information(axes, record | {"runs": [run]})
+        draw_information(axes, record | {"runs": [run]}, top)
         axes.set_title(f"The {word} compositional seed: Eq. 2 is {run['scores']['posdis_eq2']:.2f}")
 
 
@@ -52,6 +44,7 @@ def _disentanglement(figure: Figure) -> None:
     counts, against = figure.subplots(1, 2)
     counts.hist(scores, np.linspace(0, 1, 11).tolist(), color=BLUE, rwidth=0.9)
     counts.set(title=f"One sender, {len(scores)} seeds", ylabel="seeds")
+    counts.locator_params("y", integer=True)
     against.scatter(scores, 100 * np.array(accuracies), color=BLUE)
     against.set(ylabel="held-out accuracy, %")
     for axes in (counts, against):
@@ -81,8 +74,7 @@ def _bandwidth(figure: Figure) -> None:
     )
     for axes, (title, correlation, names) in zip(figure.subplots(1, 2), panels, strict=True):
         accuracies, nats = correlation.points()
-        axes.scatter(accuracies, nats, color=BLUE)
-        for name, *point in zip(names, accuracies, nats, strict=True):
-            axes.annotate(name, (point[0], point[1]), (4, 4), textcoords="offset points", size=8)
-        axes.set(title=title, xlabel="oracle accuracy", ylabel="nats, summed over positions")
-        axes.margins(0.2)
+        for name, accuracy, sent, marker in zip(names, accuracies, nats, "os^Dv*", strict=False):
+            axes.scatter(100 * accuracy, sent, marker=marker, label=name.replace("_", " "))
+        axes.set(title=title, xlabel="oracle accuracy, %", ylabel="nats, summed over positions")
+        axes.legend(fontsize=8, loc="lower right")

@@ -37,11 +37,12 @@ def _panels(run: Record) -> list[Callable[[Axes, Record], None]]:
     return [panel for panel, shown in wanted.items() if shown]
 
 
-def draw_information(axes: Axes, record: Record) -> None:
+def draw_information(axes: Axes, record: Record, least_top: float = 1.0) -> None:
+    """The colour scale reaches at least ``least_top`` bits, so that panels can share it."""
     run = finished_runs(record)[0]
     language = run["language"]
     bits = np.array(language["mutual_information"])
-    top = max(bits.max(), 1.0)
+    top = max(bits.max(), least_top)
     image = axes.imshow(bits, cmap="Blues", vmin=0, vmax=top, aspect="auto")
     axes.figure.colorbar(image, ax=axes, label="bits")
     axes.set_title(f"Mutual information, seed {run['seed']}")
