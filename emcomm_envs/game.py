@@ -127,13 +127,18 @@ class Game:
         return seen
 
     @cached_property
+    def views_fit_a_table(self) -> bool:
+        """Whether each referent always looks the same, and all their views are of modest size."""
+        views = len(self.world.labels) * self.senders_per_scene
+        size = 4 * views * self.observation_sizes[self.senders[0]]
+        return isinstance(self.world, FeatureTable) and size <= MAX_TABLE_BYTES
+
+    @cached_property
     def _observed(self) -> Observation | None:
         """Each speaker's observation of each referent, where that is a table of modest size."""
-        shape = (len(self.world.labels), self.senders_per_scene)
-        size = 4 * math.prod(shape) * self.observation_sizes[self.senders[0]]
-        fixed = isinstance(self.world, FeatureTable) and not self.dealer.distractors
-        if not fixed or size > MAX_TABLE_BYTES:
+        if self.dealer.distractors or not self.views_fit_a_table:
             return None
+        shape = (len(self.world.labels), self.senders_per_scene)
         return _on_turn(shape, [self.speaker_views_of(np.arange(shape[0])[:, None])])
 
     def observe_senders(self, rounds: Rounds) -> Observation:

@@ -194,8 +194,11 @@ def test_only_a_damaged_checkpoint_is_to_be_deleted(tmp_path):
 def test_a_world_too_large_for_a_table_of_views_trains_alike(monkeypatch):
     game = grid_game(3, senders_per_scene=2)
     tabled = emcomm_baselines.train("gumbel-il", game, **QUICK)
-    monkeypatch.setattr("emcomm_baselines.gumbel.lessons.MAX_TABLE_BYTES", 0)
-    assert same(tabled, emcomm_baselines.train("gumbel-il", game, **QUICK))
+    assert game.views_fit_a_table
+    monkeypatch.setattr("emcomm_envs.game.MAX_TABLE_BYTES", 0)
+    too_large = grid_game(3, senders_per_scene=2)
+    assert not too_large.views_fit_a_table
+    assert same(tabled, emcomm_baselines.train("gumbel-il", too_large, **QUICK))
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,7 @@ from emcomm_baselines.networks import compute_dtype
 from emcomm_baselines.trial import Trial
 from emcomm_envs import Comparison, Game
 from emcomm_envs.checks import check_count
-from emcomm_envs.game import MAX_TABLE_BYTES
 from emcomm_envs.tasks.task import Rounds
-from emcomm_envs.worlds.world import FeatureTable
 
 CHECK_ROUNDS = 2_000
 ROWS_PER_PASS = 256
@@ -132,12 +130,9 @@ class Lessons:
 
     @cached_property
     def _all_views(self) -> Tensor | None:
-        """The views of all referents, if they never change and are of modest size."""
-        game, referents = self.game, len(self.game.world.labels)
-        numbers = referents * game.senders_per_scene * game.observation_sizes[game.senders[0]]
-        if not isinstance(game.world, FeatureTable) or 4 * numbers > MAX_TABLE_BYTES:
+        if not self.game.views_fit_a_table:
             return None
-        return self.look(np.arange(referents)[:, None])
+        return self.look(np.arange(len(self.game.world.labels))[:, None])
 
     def look(self, perspectives: NDArray[np.int64]) -> Tensor:
         views = torch.from_numpy(self.game.speaker_views_of(perspectives)).flatten(3)

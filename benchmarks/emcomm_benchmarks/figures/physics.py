@@ -15,12 +15,13 @@ from emcomm_benchmarks.reproduction import claims
 from emcomm_benchmarks.reproduction.comparisons import Sample, record_of
 from emcomm_envs.worlds.cifar import ATTRIBUTES as CIFAR_ATTRIBUTES
 
+FILE_NAME = "physics-figure-{}.png"
 ZEROED = ("elasticity_of_a", "friction_of_a", "elasticity_of_b", "friction_of_b")
 
 
 def save_paper_figures(folder: Path) -> Iterator[Path]:
-    for number, draw in enumerate((_information, _disentanglement, _zeroing, _bandwidth), 1):
-        path = folder / f"physics-figure-{number}.png"
+    for number, (_, draw) in FIGURES.items():
+        path = folder / FILE_NAME.format(number)
         with figure_at(path) as figure:
             figure.set_size_inches(9, 3.4)
             draw(figure)
@@ -78,3 +79,18 @@ def _bandwidth(figure: Figure) -> None:
             axes.scatter(100 * accuracy, sent, marker=marker, label=name.replace("_", " "))
         axes.set(title=title, xlabel="oracle accuracy, %", ylabel="nats, summed over positions")
         axes.legend(fontsize=8, loc="lower right")
+
+
+FIGURES = {
+    1: (
+        "What each position says about each property, in two seeds of ramp-one-sender",
+        _information,
+    ),
+    2: (
+        "How compositional those seeds are, and whether that helps on held-out cells",
+        _disentanglement,
+    ),
+    3: ("What a new receiver loses when one position of a frozen message is zeroed", _zeroing),
+    4: ("How much is said about each attribute, against how well an oracle reads it", _bandwidth),
+}
+"""By the paper's numbers: the caption, and what draws it."""

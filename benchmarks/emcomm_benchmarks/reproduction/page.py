@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Iterable, Sequence
 
 from emcomm_benchmarks.experiments import EXPERIMENTS, PHYSICS_PAPER, Experiment
+from emcomm_benchmarks.figures.physics import FIGURES, FILE_NAME
 from emcomm_benchmarks.records import finished_runs
 from emcomm_benchmarks.reproduction.claims import CLAIMS, OTHER_FIGURES, Claim
 from emcomm_benchmarks.reproduction.comparisons import Comparison, Mean, Sample, record_of
@@ -24,12 +25,6 @@ A star marks a figure that the paper does not print, computed from its authors' 
 "Chance" is the best receiver that ignores the messages, or a metric's mean on shuffled messages.
 On held-out cells one property gives away the other, so we also pair held-out with training scenes.
 """
-FIGURES = (
-    "What each position says about each property, in two seeds of ramp-one-sender",
-    "How compositional those seeds are, and whether that helps on held-out cells",
-    "What a new receiver loses when one position of a frozen message is zeroed",
-    "How much is said about each attribute, against how well an oracle reads it",
-)
 
 
 def page() -> str:
@@ -41,8 +36,8 @@ def page() -> str:
     for number, claim in enumerate(CLAIMS, 1):
         parts.append(f"## Claim {number}\n\n{claim.statement}.\n\n{_rows(claim.tests)}")
     parts.append("## The paper's figures, from our runs\n")
-    for number, caption in enumerate(FIGURES, 1):
-        picture = f"![{caption}](images/physics-figure-{number}.png)"
+    for number, (caption, _) in FIGURES.items():
+        picture = f"![{caption}](images/{FILE_NAME.format(number)})"
         parts.append(f"Figure {number}. {caption}.\n\n{picture}\n")
     for title, experiments in PHYSICS_PAPER.items():
         parts += [f"## {title}\n", *map(_section, experiments)]
