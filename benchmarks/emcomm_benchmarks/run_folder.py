@@ -88,6 +88,9 @@ class RunFolder:
             name: "; ".join(sorted({part for run in runs for part in run.pop(name).split("; ")}))
             for name in ORIGIN
         }
+        if self.result.exists():
+            # Spelling out newer defaults would change the fingerprints of its recomputed seeds.
+            plan = plan | {"config": read_json(self.result)["config"]}
         record = {**plan, **origin, "runs": runs}
         write_json(self.result, record)
         return record

@@ -47,6 +47,15 @@ def test_a_rerun_trains_nothing_and_loses_nothing(finished, capsys):
     assert "PosDis" in capsys.readouterr().out
 
 
+def test_adding_a_seed_leaves_a_record_that_predates_a_setting_as_it_was(finished, tmp_path):
+    older = read_json(finished / "result.json")
+    del older["config"]["weight_decay"]
+    write_json(tmp_path / "result.json", older)
+    assert main([*TRAIN, "--seeds", "2", "--out", str(tmp_path)]) == 0
+    grown = read_json(tmp_path / "result.json")
+    assert grown["runs"].pop()["seed"] == 2 and grown == older
+
+
 def test_a_record_alone_is_continued(finished, tmp_path):
     (tmp_path / "result.json").write_bytes((finished / "result.json").read_bytes())
     assert main([*TRAIN, "receivers=1", "--out", str(tmp_path)]) == 1
