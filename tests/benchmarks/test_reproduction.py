@@ -50,6 +50,11 @@ def test_a_mean_is_judged_by_three_points_or_the_papers_deviation(records):
     assert outcomes[0].ours == "72.0% (67.0 to 77.0%)"  # t is 4.303 for two degrees of freedom
 
 
+def test_an_accuracys_interval_ends_at_0_and_100_percent(records):
+    records({ONE: [0.1, 0.9]})
+    assert Mean("", Sample(ONE), None).outcome().ours == "50.0% (0.0 to 100.0%)"
+
+
 def test_a_difference_needs_the_papers_direction(records):
     records({ONE: [0.1, 0.2, 0.3], FOUR: [0.6, 0.7, 0.8]})
     outcome = Difference("", Sample(FOUR), Sample(ONE), "").outcome()

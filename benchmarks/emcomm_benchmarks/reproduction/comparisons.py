@@ -97,7 +97,10 @@ class Mean:
         ours, margin, null = self._text(mean), 0.0, self.sample.null()
         if len(values) > 1:
             margin = stats.t.ppf(1 - SIGNIFICANCE / 2, len(values) - 1) * stats.sem(values)
-            ours += f" ({self._text(mean - margin).rstrip('%')} to {self._text(mean + margin)})"
+            low, high = mean - margin, mean + margin
+            if self._score.partition("/")[0].endswith("accuracy"):
+                low, high = max(low, 0), min(high, 1)
+            ours += f" ({self._text(low).rstrip('%')} to {self._text(high)})"
         return Outcome(
             ours,
             str(len(values)),
@@ -106,9 +109,13 @@ class Mean:
             bool(self.paper and abs(mean - self.paper.mean) <= margin),
         )
 
-    def _text(self, mean: float, spread: float | None = None) -> str:
+    @property
+    def _score(self) -> str:
         measure = self.sample.measure
-        return as_text(measure if isinstance(measure, str) else measure.__name__, mean, spread)
+        return measure if isinstance(measure, str) else measure.__name__
+
+    def _text(self, mean: float, spread: float | None = None) -> str:
+        return as_text(self._score, mean, spread)
 
 
 @dataclass(frozen=True)
