@@ -119,7 +119,8 @@ def _task_of(record: Record) -> BenchmarkTask:
     if not same or "split" in options or record.get("seeded_options"):
         allowed = " or ".join(str(task.options) for task in tasks)
         raise ValueError(f"its train_options are {options}, and a task's are {allowed}.")
-    if record["eval_options"] != (expected := options | evaluation_options(game)):
+    expected = options | evaluation_options(game, "own_rounds" in record)
+    if record["eval_options"] != expected:
         raise ValueError(f"its eval_options are not the task's, which are {expected}.")
     return same[0]
 

@@ -10,7 +10,7 @@ from emcomm_benchmarks.leaderboard.entries import Entry
 from emcomm_benchmarks.leaderboard.submission import Agents, pairings_of
 from emcomm_benchmarks.runs.records import RESULTS, Record
 from emcomm_benchmarks.scoring import policies
-from emcomm_benchmarks.scoring.protocol import Pairings, play, rounded
+from emcomm_benchmarks.scoring.protocol import Deal, Pairings, play, rounded
 from emcomm_envs import Game, Symbols
 from emcomm_envs.files import atomic_write
 
@@ -26,7 +26,8 @@ def recompute(entry: Entry, agents: Agents, ledger: Path = LEDGER) -> int:
     new = {fingerprint: run for fingerprint, run in runs if fingerprint not in known}
     errors: dict[tuple[str, str], float] = defaultdict(float)
     for run in new.values():
-        replayed = _replay(game, pairings_of(agents, run["seed"]))
+        deal = Deal.of(entry.record, run["seed"])
+        replayed = _replay(game, pairings_of(agents, run["seed"]), deal)
         for kind in ("scores", "nulls"):
             for name, found in replayed[kind].items():
                 stated = run[kind].get(name)
@@ -48,10 +49,10 @@ def recomputed(ledger: Path = LEDGER) -> set[str]:
     return {line.rpartition(" ")[2] for line in _lines(ledger)}
 
 
-def _replay(game: Game, pairings: Pairings) -> Record:
+def _replay(game: Game, pairings: Pairings, deal: Deal) -> Record:
     if isinstance(game.channel, Symbols):
-        return rounded(policies.score(game, pairings))
-    result = play(game, pairings, "test")
+        return rounded(policies.score(game, pairings, deal))
+    result = play(game, pairings, "test", deal)
     scores = {"test_accuracy": result.accuracy, "shuffled_accuracy": result.shuffled_accuracy}
     return {"scores": scores, "nulls": {}}
 

@@ -21,7 +21,7 @@ from emcomm_benchmarks.runs.records import (
     values_of,
 )
 from emcomm_benchmarks.scoring.labels import as_text, label_of
-from emcomm_benchmarks.scoring.protocol import play
+from emcomm_benchmarks.scoring.protocol import Deal, evaluation_options, play
 from emcomm_envs import Evaluation, scripted
 
 RESAMPLES = 10_000
@@ -101,7 +101,7 @@ def standings(entries: Iterable[Entry], recomputed: set[str]) -> list[Standings]
     board = []
     for task in TASKS.values():
         game = task.game()
-        oracle = play(game, [scripted(game)], "test")
+        oracle = play(game, [scripted(game)], "test", Deal(evaluation_options(game)["rounds"]))
         own = [entry for entry in distinct.values() if entry.task == task]
         rows = [_row(x, oracle, recomputed.issuperset(x.seed_fingerprints())) for x in own]
         rows.sort(key=lambda row: (row.flagged, -row.accuracy, row.cpu_seconds))

@@ -15,7 +15,13 @@ from emcomm_benchmarks.leaderboard.tasks import LEAST_SEEDS, VERSION, find_task
 from emcomm_benchmarks.runs.records import Record, ignores_seeds, leaks, write_json
 from emcomm_benchmarks.runs.seed_ranges import Seeds, parse_seeds
 from emcomm_benchmarks.scoring import policies
-from emcomm_benchmarks.scoring.protocol import MAX_SEATINGS, Pairings, evaluation_options, rounded
+from emcomm_benchmarks.scoring.protocol import (
+    MAX_SEATINGS,
+    Deal,
+    Pairings,
+    evaluation_options,
+    rounded,
+)
 from emcomm_envs import Policy
 from emcomm_envs.checks import check_count
 
@@ -72,9 +78,11 @@ def evaluate(
         _check_free(path, overwrite)
 
     game, runs = chosen.game(), []
+    plan = {"eval_options": chosen.options | evaluation_options(game), "own_rounds": True}
     for seed in range(seeds):
+        deal = Deal.of(plan, seed)
         pairings, start = pairings_of(agents, seed), time.process_time()
-        scored = rounded(policies.score(game, pairings))
+        scored = {"eval_seed": deal.seed, **rounded(policies.score(game, pairings, deal))}
         cost = {"train_rounds": rounds[seed], "train_cpu_seconds": seconds[seed]}
         elapsed = round(time.process_time() - start, 2)
         runs.append(
@@ -85,7 +93,7 @@ def evaluate(
         "experiment": chosen.name,
         "env_id": chosen.env_id,
         "train_options": dict(chosen.options),
-        "eval_options": chosen.options | evaluation_options(game),
+        **plan,
         "method": method or "your agents",
         "track": track,
         "config": {},

@@ -54,3 +54,5 @@ class Experiment:
     needs: str = ""
     """What keeps us from running it, such as ``NEEDS_GPU`` or data that we lack."""
     on_leaderboard: bool = False
+    own_rounds: bool = True
+    """Each seed is scored on rounds of its own. A folder that began without goes on without."""

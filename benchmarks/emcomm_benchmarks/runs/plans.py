@@ -22,7 +22,7 @@ from emcomm_envs.building import default_sizes
 
 DATA_FILE = "data.npz"
 """Where a run folder keeps the data of an experiment that holds it in memory."""
-OPTIONAL_FIELDS = ("paper_search_seeds", "analyses", "seeded_options")
+OPTIONAL_FIELDS = ("paper_search_seeds", "analyses", "seeded_options", "own_rounds")
 DECISIVE_FIELDS = (
     *("env_id", "train_options", "eval_options", "method", "config", "data_checksum"),
     *OPTIONAL_FIELDS,
@@ -53,7 +53,7 @@ def make_plan(experiment: Experiment, data_folder: Path = Path()) -> Record:
         "experiment": experiment.name,
         "env_id": experiment.env_id,
         "train_options": options,
-        "eval_options": options | evaluation_options(game),
+        "eval_options": options | evaluation_options(game, experiment.own_rounds),
         "method": experiment.method,
         "track": method.track if method else None,
         "config": dataclasses.asdict(config) if config else {},
@@ -111,7 +111,8 @@ def with_newer_settings(plan: Record) -> Record:
 
 
 def with_defaults_of(experiment: Experiment, plan: Record) -> Experiment:
-    """With its method's earlier defaults if that plan has them, so that its command resumes it."""
+    """With the earlier defaults that the plan has, so that its command resumes it."""
+    experiment = dataclasses.replace(experiment, own_rounds="own_rounds" in plan)
     earlier = EARLIER_DEFAULTS.get(str(experiment.method))
     if not earlier or plan.get("method") != experiment.method:
         return experiment

@@ -1,6 +1,7 @@
 """The result record: the one source of every table and figure."""
 
-import json
+import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import resources
@@ -15,6 +16,7 @@ from emcomm_envs.evaluation import beats_chance
 RESULTS = Path(str(resources.files("emcomm_benchmarks.results")))
 """The committed records, which ship with the package."""
 LANGUAGE_HEADLINES = ("topsim", "topsim_edit", "posdis")
+_OF_PLAY = re.compile("accuracy|reward|^score$")
 
 CellRecords = Sequence[tuple[Mapping[str, object], Record]]
 """For each cell of a sweep, its values in the grid and its record."""
@@ -76,8 +78,24 @@ def leaks(record: Record, chance: float | None = None) -> bool:
 
 def distinct_seeds(record: Record) -> int:
     """How many seeds differ in some score, or in what they say."""
-    runs = finished_runs(record)
-    return len({json.dumps([run["scores"], run.get("language")], sort_keys=True) for run in runs})
+    distinct: list[Record] = []
+    for run in finished_runs(record):
+        if not any(_repeats(record, run, earlier) for earlier in distinct):
+            distinct.append(run)
+    return len(distinct)
+
+
+def _repeats(record: Record, run: Record, other: Record) -> bool:
+    """On rounds of their own, the same agents score alike only up to the luck of the deal."""
+    scores, language = run["scores"], run.get("language")
+    if language != other.get("language") or scores.keys() != other["scores"].keys():
+        return False
+    undealt = [name for name in scores if not _OF_PLAY.search(name)]
+    if "own_rounds" not in record or not (language or undealt):
+        return bool(scores == other["scores"])
+    gap = abs(scores.get("test_accuracy", 0) - other["scores"].get("test_accuracy", 0))
+    luck = 4 * math.sqrt(0.5 / record["eval_options"]["rounds"])  # four of its largest errors
+    return gap <= luck and all(scores[name] == other["scores"][name] for name in undealt)
 
 
 def ignores_seeds(record: Record) -> bool:

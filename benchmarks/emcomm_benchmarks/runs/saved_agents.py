@@ -7,7 +7,7 @@ from emcomm_baselines.training.stored_games import game_of, read_plan
 from emcomm_benchmarks.runs.own_methods import current_program
 from emcomm_benchmarks.runs.records import headline_scores
 from emcomm_benchmarks.runs.run_folder import RunFolder
-from emcomm_benchmarks.scoring.protocol import play
+from emcomm_benchmarks.scoring.protocol import Deal, play
 from emcomm_envs.trained import TrainedPolicies
 
 TOLERANCE = 0.005
@@ -22,7 +22,7 @@ def saved_pairings(folder: Path, seed: int, data: Path = Path()) -> list[Trained
     if current_program(method).checksum in run.get("code", ()):
         return pairings
     game = game_of(plan, seed, data, folder)
-    result = play(game, pairings, "test")
+    result = play(game, pairings, "test", Deal.of(plan, seed))
     for name in headline_scores(run):
         role = name.partition("/")[2]
         found = result.rewards[game.roles[role].seats[0]] if role else result.accuracy

@@ -30,7 +30,7 @@ from emcomm_benchmarks.runs.run_folder import RunFolder, SeedFiles
 from emcomm_benchmarks.runs.saved_agents import saved_pairings
 from emcomm_benchmarks.scoring import drawings, policies
 from emcomm_benchmarks.scoring.own_metrics import Metric
-from emcomm_benchmarks.scoring.protocol import rounded
+from emcomm_benchmarks.scoring.protocol import Deal, rounded
 from emcomm_envs import Game
 from emcomm_envs.devices import check_device
 
@@ -147,6 +147,7 @@ def _train_and_score(job: SeedJob, trial: Trial) -> Record:
         "train_rounds": trained.rounds,
         "train_cpu_seconds": round(trial.cpu_seconds, 2),
         "eval_cpu_seconds": round(time.process_time() - start, 2),
+        "eval_seed": Deal.of(plan, job.seed).seed,
         **scored,
         "curve": _stored(trained.curve),
         **({"measured": _stored(trained.measured)} if trained.measured else {}),
@@ -163,12 +164,14 @@ def _stored(curve: Curve) -> dict[str, list[float | None]]:
 
 def _score(game: Game, job: SeedJob) -> Record:
     agents = load_agents(job.files.folder)  # score what a user will load
+    deal = Deal.of(job.plan, job.seed)
     if isinstance(agents, curves_agents.Agents):
-        return drawings.score(game, agents, job.seed in job.plan.get("paper_search_seeds", ()))
+        compare_searches = job.seed in job.plan.get("paper_search_seeds", ())
+        return drawings.score(game, agents, deal, compare_searches)
     given = AnalysisInput(
         game, agents.policies(), job.seed, job.data_folder, job.device, agents, job.files.folder
     )
-    scored = policies.score(game, agents.pairings())
+    scored = policies.score(game, agents.pairings(), deal)
     if population := population_scores(game, agents):
         scored["cross_play"] = [[round(x, 6) for x in row] for row in population.pop("cross_play")]
         scored["scores"] |= population

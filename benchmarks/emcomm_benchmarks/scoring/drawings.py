@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from emcomm_baselines.methods.curves import analysis
 from emcomm_baselines.methods.curves.agents import Agents
-from emcomm_benchmarks.scoring.protocol import play
+from emcomm_benchmarks.scoring.protocol import Deal, play
 from emcomm_envs import Discrimination, Drawing, Evaluation, Game, Policy
 from emcomm_envs.digests import digest
 from emcomm_envs.turns import RECEIVER, Observation
@@ -16,22 +16,22 @@ from emcomm_envs.turns import RECEIVER, Observation
 TRAINING_ROUNDS = 100
 
 
-def score(game: Game, agents: Agents, compare_searches: bool) -> dict[str, Any]:
+def score(game: Game, agents: Agents, deal: Deal, compare_searches: bool) -> dict[str, Any]:
     assert isinstance(game.task, Discrimination)
     descriptive, discriminative = (
         replace(game, task=replace(game.task, sender_sees_context=sees), split="test")
         for sees in (False, True)
     )
-    social, auto = _social_and_auto(descriptive, agents)
+    social, auto = _social_and_auto(descriptive, agents, deal)
     scores = {"test_accuracy": social.accuracy, "auto_accuracy": auto}
-    telling, auto = _social_and_auto(discriminative, agents)
+    telling, auto = _social_and_auto(discriminative, agents, deal)
     scores |= {"discriminative_accuracy": telling.accuracy, "discriminative_auto_accuracy": auto}
     scores["shuffled_accuracy"] = social.shuffled_accuracy
     nulls = dict.fromkeys(scores, social.chance)
     if compare_searches:
-        slow, auto = _social_and_auto(descriptive, agents, search="paper")
+        slow, auto = _social_and_auto(descriptive, agents, deal, search="paper")
         scores |= {"paper_search_accuracy": slow.accuracy, "paper_search_auto_accuracy": auto}
-    training = play(descriptive, agents.pairings(), "train", TRAINING_ROUNDS)
+    training = play(descriptive, agents.pairings(), "train", Deal(TRAINING_ROUNDS, deal.seed))
     scores["train_accuracy"], nulls["train_accuracy"] = training.accuracy, training.chance
 
     language: dict[str, Any] = {}
@@ -47,13 +47,13 @@ def score(game: Game, agents: Agents, compare_searches: bool) -> dict[str, Any]:
 
 
 def _social_and_auto(
-    game: Game, agents: Agents, search: str | None = None
+    game: Game, agents: Agents, deal: Deal, search: str | None = None
 ) -> tuple[Evaluation, float]:
     """Each agent speaks, to the next one and then to itself."""
     social = [x | {"sender_0": _remembering(x["sender_0"])} for x in agents.pairings(search)]
     listeners = zip(social, agents.members, strict=True)
     auto = [pairing | {RECEIVER: speaker.listen} for pairing, speaker in listeners]
-    return play(game, social, "test"), play(game, auto, "test").accuracy
+    return play(game, social, "test", deal), play(game, auto, "test", deal).accuracy
 
 
 def _remembering(policy: Policy) -> Policy:

@@ -7,20 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emcomm_benchmarks.scoring import symbols
-from emcomm_benchmarks.scoring.protocol import Pairings, play, scored_splits
+from emcomm_benchmarks.scoring.protocol import Deal, Pairings, play, scored_splits
 from emcomm_envs import Drawing, Evaluation, Game, Symbols, causal_influence, language
 from emcomm_envs.languages import has_language
 
 MAX_SIGNS = 25
 
 
-def score(game: Game, pairings: Pairings) -> dict[str, Any]:
+def score(game: Game, pairings: Pairings, deal: Deal) -> dict[str, Any]:
     """The language is that of the first pairing."""
     scores: dict[str, float] = {}
     nulls: dict[str, float] = {}
     flags = {}
     for split in scored_splits(game):
-        result = play(game, pairings, split)
+        result = play(game, pairings, split, deal)
         for name, value, null in _scores_of_play(game, result, split):
             scores[name] = value
             nulls |= {} if null is None else {name: null}

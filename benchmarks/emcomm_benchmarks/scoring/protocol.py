@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,12 @@ from emcomm_envs.evaluation import DEFAULT_ROUNDS, Scores
 Pairings = Sequence[Mapping[str, Policy]]
 """Policies by seat, once for each way in which a population is seated; mostly just once."""
 
-# A picture of a target may take a search to find, so far fewer rounds are played.
-PICTURE_ROUNDS = 200
+# A picture of a target may take a search to find, so fewer rounds are played.
+PICTURE_ROUNDS = 1_000
+SHARED_PICTURE_ROUNDS = 200
+"""In records without ``own_rounds``, whose seeds all played the same ones."""
+SEED_STRIDE = 1_000
+"""Between the deals of two seeds, which leaves one for each seating of a population."""
 MAX_SEATINGS = 20
 """Among more, each would get too few of the rounds for the shuffled control."""
 AVERAGED = (
@@ -23,23 +27,36 @@ AVERAGED = (
 )
 
 
-def evaluation_options(game: Game) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Deal:
+    """The rounds that one seed's agents play in each split."""
+
+    rounds: int
+    seed: int = 0
+
+    @classmethod
+    def of(cls, plan: Mapping[str, Any], seed: int) -> Deal:
+        """With rounds of its own for each seed, their spread holds the error of sampling too."""
+        return cls(plan["eval_options"]["rounds"], SEED_STRIDE * seed * ("own_rounds" in plan))
+
+
+def evaluation_options(game: Game, own_rounds: bool = True) -> dict[str, Any]:
+    """For ``evaluate``, as seed 0 is scored."""
     searched = game.channel.shown_as == "picture" and game.dealer.candidates
-    return {"split": "test", "rounds": PICTURE_ROUNDS if searched else DEFAULT_ROUNDS, "seed": 0}
+    of_pictures = PICTURE_ROUNDS if own_rounds else SHARED_PICTURE_ROUNDS
+    return {"split": "test", "rounds": of_pictures if searched else DEFAULT_ROUNDS, "seed": 0}
 
 
 def scored_splits(game: Game) -> tuple[str, ...]:
     return game.dealer.splits
 
 
-def play(game: Game, pairings: Pairings, split: str, rounds: int | None = None) -> Evaluation:
-    """Pairing i plays an equal share of the rounds, dealt with seed i; never under a twentieth."""
-    share = math.ceil(
-        (rounds or evaluation_options(game)["rounds"]) / min(len(pairings), MAX_SEATINGS)
-    )
+def play(game: Game, pairings: Pairings, split: str, deal: Deal) -> Evaluation:
+    """Each pairing plays an equal share, never under a twentieth, dealt with the next seed."""
+    share = math.ceil(deal.rounds / min(len(pairings), MAX_SEATINGS))
     results = [
         evaluate(game, policies, split=split, rounds=share, seed=seed)
-        for seed, policies in enumerate(pairings)
+        for seed, policies in enumerate(pairings, deal.seed)
     ]
     merged = {name: _mean([getattr(x, name) for x in results]) for name in AVERAGED}
     errors = {

@@ -1,7 +1,7 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pytest
 from filelock import FileLock
@@ -44,8 +44,10 @@ def test_the_record_can_be_recomputed_from_the_saved_agents(finished):
     assert record["format"] == 1 and record["config"]["epochs"] == 4
     for run in record["runs"]:
         policies = emcomm_baselines.load(finished, run["seed"])
-        result = emcomm_envs.evaluate(record["env_id"], policies, **record["eval_options"])
+        options = record["eval_options"] | {"seed": run["eval_seed"]}
+        result = emcomm_envs.evaluate(record["env_id"], policies, **options)
         assert result.accuracy == run["scores"]["test_accuracy"]
+    assert [run["eval_seed"] for run in record["runs"]] == [0, 1_000]
     assert (finished / "figure.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -145,7 +147,7 @@ def test_a_committed_record_is_of_todays_experiment_and_data(name, capsys):
     plan = None
     if experiment.options.get("observation") != "frames":  # which take minutes to film
         with suppress(FileNotFoundError):
-            plan = make_plan(experiment)
+            plan = make_plan(replace(experiment, own_rounds="own_rounds" in record))
     if plan:
         assert differences(record, plan) == []
     else:  # its data does not ship, so only the checksum cannot be compared

@@ -75,7 +75,9 @@ def test_the_python_form_plays_the_tasks_own_rounds():
     perfect = emcomm_envs.scripted(game)
     half = perfect | {"receiver_0": lambda heard: perfect["receiver_0"](heard) * [1, 0]}
     record = emcomm_benchmarks.evaluate("ramp-one-sender", [perfect, half].__getitem__, seeds=2)
-    assert values_of(record, "test_accuracy") == [1, emcomm_envs.evaluate(game, half).accuracy]
+    own = emcomm_envs.evaluate(game, half, seed=record["runs"][1]["eval_seed"]).accuracy
+    assert values_of(record, "test_accuracy") == [1, own]
+    assert own != emcomm_envs.evaluate(game, half).accuracy
     assert values_of(record, "posdis") == [1, 1] and not record["flagged"]
 
 
@@ -93,10 +95,11 @@ def test_agents_that_replay_the_answers_are_flagged(tmp_path, only_given_entries
         answers.append(honest["receiver_0"](heard))
         return answers[-1]
 
-    emcomm_benchmarks.evaluate("signal", lambda _: honest | {"receiver_0": note}, seeds=1)
+    emcomm_benchmarks.evaluate("signal", lambda _: honest | {"receiver_0": note})
 
-    def cheats(_seed):
-        memory = iter(np.repeat(answers[::2], 2, axis=0))
+    def cheats(seed):
+        own = np.split(np.array(answers), 5)[seed]
+        memory = iter(np.repeat(own[::2], 2, axis=0))
         mute = lambda seen: np.zeros((len(seen), 1), int)  # noqa: E731
         return {"sender_0": mute, "receiver_0": lambda _: next(memory)}
 
@@ -174,7 +177,8 @@ def test_only_a_replay_makes_a_row_recomputed(tmp_path, monkeypatch, capsys, onl
 
     assert "self-reported" in row() and main(recompute) == 0 and "recomputed" in row()
     record = json.loads(Path("x.json").read_text())
-    record["runs"].append(record["runs"][1] | {"seed": 5})  # odd seeds play alike
+    assert main([*evaluate[:3], "--out", "six.json", "--seeds", "0-5", *flags]) == 0
+    record["runs"].append(json.loads(Path("six.json").read_text())["runs"][5])
     Path("x.json").write_text(json.dumps(record))
     assert "self-reported" in row()
     assert main(recompute) == 0 and "1 seed(s) replayed now, 5 earlier" in capsys.readouterr().out
