@@ -11,6 +11,7 @@ from emcomm_benchmarks.runs.plans import with_newer_settings
 from emcomm_benchmarks.runs.records import Record
 from emcomm_benchmarks.runs.run_folder import RunFolder
 from emcomm_benchmarks.runs.sweep_folder import SweepFolder
+from emcomm_benchmarks.scoring.protocol import with_score
 from emcomm_benchmarks.tabular import Rows, data_frame
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def collect(folder: str | Path) -> "pd.DataFrame":
 def seed_rows(folder: Path) -> Rows:
     found = dict(_find(folder, folder))
     rows = [
-        (each, {"cell": name, "seed": seed, **_measured(run), **_about(each.plan, run)})
+        (each, {"cell": name, "seed": seed, **_measured(with_score(run)), **_about(each.plan, run)})
         for name, each in found.items()
         for seed, run in sorted(each.runs.items())
     ]

@@ -18,6 +18,7 @@ from emcomm_benchmarks.runs.records import (
     read_json,
     score_names,
     values_of,
+    with_scores,
 )
 from emcomm_benchmarks.runs.run_folder import RunFolder
 from emcomm_benchmarks.runs.verdicts import CONFIDENCE, difference_of
@@ -63,7 +64,7 @@ def find_record(source: str | Path) -> Record:
         )
     if not (isinstance(record.get("runs"), list) and finished_runs(record)):
         raise ValueError(f"{source} holds no finished seed.")
-    return record
+    return with_scores(record)
 
 
 def _is_run_folder(path: Path) -> bool:

@@ -11,6 +11,7 @@ from emcomm_baselines.training.json_files import Record as Record
 from emcomm_baselines.training.json_files import read_json as read_json
 from emcomm_baselines.training.json_files import write_json as write_json
 from emcomm_baselines.training.programs import UNRECORDED
+from emcomm_benchmarks.scoring.protocol import with_score
 from emcomm_envs.evaluation import beats_chance
 
 RESULTS = Path(str(resources.files("emcomm_benchmarks.results")))
@@ -26,6 +27,11 @@ def committed_record(experiment: str) -> Record | None:
     """The record of an experiment that ships with the package, if it has been run."""
     path = RESULTS / f"{experiment}.json"
     return read_json(path) if path.exists() else None
+
+
+def with_scores(record: Record) -> Record:
+    """With the ``score`` of each run that was stored without one."""
+    return record | {"runs": [with_score(run) for run in record["runs"]]}
 
 
 def title_of(record: Record) -> str:

@@ -17,7 +17,7 @@ from emcomm_benchmarks.runs.cluster import cluster
 from emcomm_benchmarks.runs.conditions import Condition
 from emcomm_benchmarks.runs.own_methods import UserCode, current_program
 from emcomm_benchmarks.runs.plans import make_plan, with_defaults_of
-from emcomm_benchmarks.runs.records import Record, headline_scores, seeds_by_code
+from emcomm_benchmarks.runs.records import Record, headline_scores, seeds_by_code, with_scores
 from emcomm_benchmarks.runs.resuming import check_same_program, check_same_run
 from emcomm_benchmarks.runs.run_folder import RunFolder
 from emcomm_benchmarks.scoring.labels import as_text
@@ -89,7 +89,8 @@ def run(
             size = min(workers or available_cores(), max(1, sum(map(len, jobs))))
             executor = stack.enter_context(process_pool(size))
         for index in _finishing(conditions, jobs, executor, on_error):
-            yield conditions[index], RunFolder(locks[index].folder).write_result(plans[index])
+            record = RunFolder(locks[index].folder).write_result(plans[index])
+            yield conditions[index], with_scores(record)
 
 
 def check_running(

@@ -30,7 +30,7 @@ from emcomm_benchmarks.runs.run_folder import RunFolder, SeedFiles
 from emcomm_benchmarks.runs.saved_agents import saved_pairings
 from emcomm_benchmarks.scoring import drawings, policies
 from emcomm_benchmarks.scoring.own_metrics import Metric
-from emcomm_benchmarks.scoring.protocol import Deal, rounded
+from emcomm_benchmarks.scoring.protocol import Deal, rounded, with_score
 from emcomm_envs import Game
 from emcomm_envs.devices import check_device
 
@@ -167,7 +167,7 @@ def _score(game: Game, job: SeedJob) -> Record:
     deal = Deal.of(job.plan, job.seed)
     if isinstance(agents, curves_agents.Agents):
         compare_searches = job.seed in job.plan.get("paper_search_seeds", ())
-        return drawings.score(game, agents, deal, compare_searches)
+        return with_score(drawings.score(game, agents, deal, compare_searches))
     given = AnalysisInput(
         game, agents.policies(), job.seed, job.data_folder, job.device, agents, job.files.folder
     )

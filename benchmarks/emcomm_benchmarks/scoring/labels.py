@@ -8,7 +8,7 @@ OwnMetrics = Mapping[str, Mapping[str, Any]]
 
 PERCENTAGES = {
     *("test_accuracy", "train_accuracy", "mixed_accuracy", "ood_accuracy", "shuffled_accuracy"),
-    *("ceiling_accuracy", "new_receiver_accuracy", "ease_of_teaching"),
+    *("score", "ceiling_accuracy", "new_receiver_accuracy", "ease_of_teaching"),
     # The graphical paper
     *("auto_accuracy", "discriminative_accuracy", "discriminative_auto_accuracy"),
     *("paper_search_accuracy", "paper_search_auto_accuracy", "one_feature_accuracy"),
@@ -25,6 +25,7 @@ PERCENTAGES = {
 }
 """The scores that are shares of 1. So are their parts, such as ``test_accuracy/colour``."""
 LABELS = {
+    "score": "Score: the worst split",
     "test_accuracy": "Held-out accuracy",
     "shuffled_accuracy": "… with shuffled messages",
     "mixed_accuracy": "Held-out against training",

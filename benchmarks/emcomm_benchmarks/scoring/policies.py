@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emcomm_benchmarks.scoring import symbols
-from emcomm_benchmarks.scoring.protocol import Deal, Pairings, play, scored_splits
+from emcomm_benchmarks.scoring.protocol import Deal, Pairings, play, scored_splits, with_score
 from emcomm_envs import Drawing, Evaluation, Game, Symbols, causal_influence, language
 from emcomm_envs.languages import has_language
 
@@ -42,7 +42,7 @@ def score(game: Game, pairings: Pairings, deal: Deal) -> dict[str, Any]:
         )
     elif isinstance(game.channel, Drawing) and has_language(game) and game.is_one_shot:
         table = _signs(game, *language(game, pairings[0]))
-    return {"scores": scores, "nulls": nulls, "language": table, **flags}
+    return with_score({"scores": scores, "nulls": nulls, "language": table, **flags})
 
 
 def _scores_of_play(

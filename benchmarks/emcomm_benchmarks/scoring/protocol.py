@@ -21,6 +21,7 @@ SEED_STRIDE = 1_000
 """Between the deals of two seeds, which leaves one for each seating of a population."""
 MAX_SEATINGS = 20
 """Among more, each would get too few of the rounds for the shuffled control."""
+RANKED_SPLITS = ("test", "mixed", "train")
 AVERAGED = (
     *("accuracy", "reward", "rewards", "question_accuracy"),
     *("shuffled_accuracy", "shuffled_rewards", "shuffled_from"),
@@ -72,6 +73,22 @@ def _mean(values: list[Any]) -> Any:
     if isinstance(first, Scores):
         return Scores(*(_mean(list(part)) for part in zip(*values, strict=True)))
     return float(np.mean(values))
+
+
+def with_score(scored: dict[str, Any]) -> dict[str, Any]:
+    """With ``score``, the lowest accuracy over the splits, where it lacks one and has them.
+
+    Held-out referents alone may allow a shortcut, such as one attribute giving away another. The
+    other splits then show it. The null is the most that agents could score without messages.
+    """
+    added = {}
+    for kind in ("scores", "nulls"):
+        stated = scored.get(kind, {})
+        found = {x: y for x in RANKED_SPLITS if (y := stated.get(f"{x}_accuracy")) is not None}
+        if "score" in stated or not {"test", "train"} <= found.keys():
+            break
+        added[kind] = {"score": min(found.values())} | stated
+    return scored | added
 
 
 def rounded(scored: dict[str, Any]) -> dict[str, Any]:
