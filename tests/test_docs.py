@@ -10,6 +10,7 @@ from samples.manual import PAGES, ROOT, check_commands_parse, run_examples, snip
 from emcomm_envs import metrics
 
 EXAMPLES = snippets_by_page()
+del EXAMPLES["tutorial"]  # it has tests of its own
 
 
 @pytest.mark.parametrize("page", EXAMPLES)
