@@ -16,13 +16,21 @@ extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphin
 myst_heading_anchors = 4
 smartquotes = False  # it would turn the two hyphens of a flag into a dash
 
+autodoc_default_options = {"members": True, "member-order": "bysource"}
+autodoc_typehints = "description"
+autodoc_typehints_description_target = "documented_params"
+autodoc_inherit_docstrings = add_module_names = False
+default_role = "py:obj"
+toc_object_entries_show_parents = "hide"
+
 html_theme = "furo"
 html_copy_source = html_show_copyright = False
+copybutton_exclude = ".gp, .go"  # the prompts and the output of an example
 
 
 def adapt_page(app: Sphinx, page: str, source: list[str]) -> None:
     """Make the README the home page, and HTML anchors into targets that the build can check."""
-    text = source[0].replace("../README.md", "index.md")
+    text = source[0]
     if page == "index":
         app.env.note_dependency(README)
         from_docs = re.sub(r"\]\((?!http|#)", "](../", README.read_text("utf-8"))

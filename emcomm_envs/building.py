@@ -33,10 +33,19 @@ class Part(NamedTuple):
 
 
 def make_game(game: str | Game | Recipe, /, **options: Any) -> Game:
-    """The rules of a registered game, or a given game with some options changed.
+    """Make the :class:`Game` of a registered id, or a copy of a game with other options.
 
     ``data=`` swaps in other data for an id: a :class:`World` or the path of an ``.npz`` file.
     ``task=``, ``channel=`` and ``back_channel=`` swap those parts, by name or as a class.
+
+    Args:
+        game: A registered id, or a :class:`Game`.
+        options: For an id, those of its world, task and channel, and the keyword arguments of
+            :class:`Game`. For a ``Game``, only those keyword arguments.
+
+    >>> game = make_game("emcomm/attributes-v0", vocab_size=20, split="test")
+    >>> game.channel.vocab_size, len(game.referents.own)
+    (20, 25)
     """
     if isinstance(game, Game):
         if "candidates" in options and isinstance(game.task, Discrimination):

@@ -30,7 +30,13 @@ MAX_READ_NUMBERS = 2_000
 
 
 class ConformanceError(AssertionError):
-    """A game breaks the contract."""
+    """Raised by :func:`check_game` for a game that breaks the contract, with the reason.
+
+    >>> try:
+    ...     check_game("emcomm/signal-v0")
+    ... except ConformanceError as error:
+    ...     print(error)
+    """
 
 
 def check_game(game: str | Game, /, **options: Any) -> None:
@@ -38,6 +44,12 @@ def check_game(game: str | Game, /, **options: Any) -> None:
 
     It is played through every adapter and wrapper, and given to PettingZoo's and Gymnasium's own
     checkers. Its splits must be apart, and no seat may beat chance without messages.
+
+    Args:
+        game: A registered id, or a :class:`Game`.
+        options: Those of :func:`make_game`.
+
+    >>> check_game("emcomm/signal-v0", vocab_size=8)
     """
     game = make_game(game, **options)
     for check in CHECKS:

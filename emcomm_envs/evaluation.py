@@ -27,7 +27,14 @@ class Scores(NamedTuple):
 
 @dataclass(frozen=True)
 class Evaluation:
-    """In a game that has no accuracy, each accuracy and ``chance`` are NaN."""
+    """The scores that :func:`evaluate` returns.
+
+    In a game that has no accuracy, each accuracy and ``chance`` are NaN.
+
+    >>> result = evaluate("emcomm/ramp-v0", scripted("emcomm/ramp-v0"), rounds=100)
+    >>> result.question_accuracy, result.leaks
+    ({'elasticity': 1.0, 'friction': 1.0}, False)
+    """
 
     accuracy: float
     """The share of rounds that were wholly right."""
@@ -38,13 +45,15 @@ class Evaluation:
     chance: float
     """The best accuracy without messages."""
     rounds: int
+    """How many were played."""
     shuffled_accuracy: float
     """The control: the accuracy on the same rounds when each gets the messages of another."""
     rewards: dict[str, float] = field(default_factory=dict)
-    """By seat."""
+    """The mean reward of each seat."""
     shuffled_rewards: dict[str, float] = field(default_factory=dict)
+    """The same in the control."""
     silent_rewards: dict[str, float] = field(default_factory=dict)
-    """What chance is to accuracy, in a game that has only rewards."""
+    """In a game that has no accuracy, what each seat can expect without messages."""
     shuffled_from: dict[str, Scores] = field(default_factory=dict)
     """The control for each direction: by role, the scores when only its messages are shuffled."""
     ceiling: float = math.nan
@@ -84,7 +93,7 @@ def evaluate(
     transfer: bool = False,
     **options: Any,
 ) -> Evaluation:
-    """Play ``rounds`` rounds of a game, given by id with ``options`` or as a :class:`Game`.
+    """Score agents by playing a game, and return an :class:`Evaluation`.
 
     A policy gets its own seat's observations on its turn and nothing else. Every seat gets its
     rows in another order, so the position in a batch carries no message. As a control, every
@@ -92,8 +101,18 @@ def evaluate(
     pixels, every hundred rounds share theirs, and a :class:`PartsPolicy` is shown them once.
 
     Args:
+        game: A registered id, or a :class:`Game`.
+        policies: A :data:`Policy` for each seat.
+        split: Whose referents are dealt: ``"test"``, ``"train"``, or a further split of the game.
+        rounds: How many are played.
+        seed: Decides the deal and any noise.
         transfer: Score trained agents in another game than their own. Without it, their game may
             differ only in the ``options`` that are given here, and never in its data.
+        options: Those of :func:`make_game`.
+
+    >>> result = evaluate("emcomm/attributes-v0", scripted("emcomm/attributes-v0"), rounds=500)
+    >>> result.accuracy, result.chance
+    (1.0, 0.04)
     """
     check_count("rounds", rounds, most=MAX_ROUNDS)
     game = checked_game(game, policies, transfer, split=split, **options)

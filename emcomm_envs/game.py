@@ -53,22 +53,33 @@ class Game:
     scenes: ``sender_a_1`` and ``sender_b_1`` are speaker 1 looking at A and at B.
 
     Arrays may have any leading batch axes, or none.
+
+    >>> game = Game(World.from_arrays(np.eye(20)), Discrimination(3), Symbols(2, 5))
+    >>> game.seats
+    ['sender_0', 'receiver_0']
     """
 
     world: World
+    """What there is to talk about."""
     task: Task
+    """Who sees what, who acts when, and who earns what."""
     channel: Channel
+    """What a sender may do, and what the receiver then perceives."""
     _: KW_ONLY
     exchanges: int = 1
     """How often the senders speak in a round."""
     back_channel: Channel | None = BACK_CHANNEL
     """The one that the receiver asks through. With ``None``, it only listens."""
     senders_per_scene: int = 1
+    """How many speakers share out the frames of a referent."""
     views: str | Sequence[Sequence[int]] = "consecutive"
     """``"consecutive"``, ``"random"`` or ``"whole"``; or each speaker's frames, as lists."""
     view_seed: int = 0
+    """Fixes ``views="random"``."""
     split: str = "train"
+    """Whose referents are dealt: ``"train"``, ``"test"``, ``"mixed"`` or ``"ood"``."""
     fold: int = 0
+    """Which referents are held out. Fold 0 is for results, and the others are for tuning."""
 
     def __post_init__(self) -> None:
         check_count("exchanges", self.exchanges, most=MAX_EXCHANGES)
@@ -167,6 +178,7 @@ class Game:
         return self._observer(seat).parts(observation)
 
     def observation_space(self, seat: str) -> Box:
+        """The flat box that a seat observes."""
         return self._observer(seat).space()
 
     def action_space(self, seat: str) -> Space[Any]:
@@ -189,6 +201,7 @@ class Game:
     # Play
 
     def deal(self, rng: np.random.Generator, count: int) -> Rounds:
+        """Deal ``count`` rounds of this split."""
         return self._checked.deal(self.dealer.deal(rng, count), count)
 
     def deal_batch(self, rng: np.random.Generator, count: int) -> Rounds:

@@ -41,6 +41,20 @@ def causal_influence(
 
     An agent that draws its actions at random would seem to listen. So what repeating one message
     as often does to its actions is taken off, which for any other agent is nothing.
+
+    Args:
+        game: A registered id, or a :class:`Game`.
+        policies: A :data:`Policy` for each seat.
+        split: Whose referents are dealt.
+        rounds: How many states are averaged over.
+        messages: How many messages are tried in each state.
+        seed: Decides the deal and any noise.
+        transfer: As for :func:`evaluate`.
+        options: Those of :func:`make_game`.
+
+    >>> influence = causal_influence("emcomm/signal-v0", scripted("emcomm/signal-v0"))
+    >>> round(influence["receiver_0"][0], 1)  # ln 5, as the message picks one of five answers
+    1.6
     """
     check_count("rounds", rounds, least=2, most=MAX_STATES)
     check_count("messages", messages, least=2, most=MAX_MESSAGES)

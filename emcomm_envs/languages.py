@@ -29,12 +29,22 @@ MOST_DEALT = 2**22
 def language(
     game: str | Game, policies: Mapping[str, Policy], *, transfer: bool = False, **options: Any
 ) -> tuple[NDArray[Any], NDArray[np.int64]]:
-    """The whole message about every referent of both splits, and the referents' bins.
+    """Give the whole message about every referent of both splits, and the referents' bins.
 
     These are the first two arguments of the functions in :mod:`emcomm_envs.metrics`, and
     :func:`message_format` gives the others. A message is that of each speaker in turn; what follows
     an end symbol is given as more end symbols. In a dialogue, it is all that each speaker said in
     one round about that referent.
+
+    Args:
+        game: A registered id, or a :class:`Game`.
+        policies: A :data:`Policy` for each seat.
+        transfer: As for :func:`evaluate`.
+        options: Those of :func:`make_game`.
+
+    >>> messages, bins = language("emcomm/attributes-v0", scripted("emcomm/attributes-v0"))
+    >>> messages.shape, bins.shape
+    ((125, 3), (125, 3))
     """
     game = checked_game(game, policies, transfer, **options)
     said, referents = spoken(game, policies, np.arange(len(game.world.labels)))
@@ -49,10 +59,18 @@ def messages_about(
     transfer: bool = False,
     **options: Any,
 ) -> NDArray[Any]:
-    """What the agents say about a referent: a row of :func:`language` for each one that fits.
+    """Give what the agents say about a referent, as a row for each referent that fits.
 
     Args:
+        game: A registered id, or a :class:`Game`.
+        policies: A :data:`Policy` for each seat.
         referent: Its number; or the bins or class names of some attributes, as in ``{"size": 2}``.
+        transfer: As for :func:`evaluate`.
+        options: Those of :func:`make_game`.
+
+    >>> game = make_game("emcomm/attributes-v0")
+    >>> messages_about(game, scripted(game), {"attribute_0": 4}).shape
+    (25, 3)
     """
     game = checked_game(game, policies, transfer, **options)
     labels = game.world.labels
@@ -119,7 +137,14 @@ def has_language(game: Game) -> bool:
 
 
 def message_format(game: Game) -> dict[str, Any]:
-    """How the metrics are to read this game's :func:`language`, as their keyword arguments."""
+    """Give the keyword arguments that tell a metric how to read a :func:`language`.
+
+    Args:
+        game: The one in which the language was spoken.
+
+    >>> message_format(make_game("emcomm/zipf-v0"))
+    {'eos': 0, 'senders': 1}
+    """
     role = game.role_of[game.senders[0]]
     return {"eos": game.channel.end_symbol, "senders": len(role.views) * len(role.speaks_in)}
 

@@ -33,7 +33,20 @@ def make(
     discrete_actions: bool = False,
     **options: Any,
 ) -> ParallelGameEnv:
-    """A PettingZoo ``ParallelEnv``."""
+    """Make a PettingZoo ``ParallelEnv``, in which each step is one turn of a round.
+
+    Args:
+        game: A registered id, or a :class:`Game`.
+        dict_observations: Give each observation as a ``Dict`` of its parts, in place of a flat box.
+        discrete_actions: Let each seat play one ``Discrete`` index for its whole action.
+        options: Those of :func:`make_game`, and ``rounds``, ``max_cycles``, ``reveal_answer`` and
+            ``render_mode``.
+
+    >>> env = make("emcomm/signal-v0", vocab_size=8)
+    >>> observations, infos = env.reset(seed=0)
+    >>> env.active_agents
+    ['sender_0']
+    """
     check_flag("dict_observations", dict_observations)
     episode_options = _take_options(Episode, options)
     kind = DictParallelGameEnv if dict_observations else ParallelGameEnv
@@ -41,7 +54,17 @@ def make(
 
 
 def make_aec(game: str | Game | Recipe | ParallelGameEnv, /, **options: Any) -> AECGameEnv:
-    """A PettingZoo ``AECEnv``, of a game or of what ``make`` returned, wrapped or not."""
+    """Make a PettingZoo ``AECEnv``, in which the agents act one at a time.
+
+    Args:
+        game: An id, a :class:`Game`, or an environment from :func:`make`, wrapped or not.
+        options: Those of :func:`make`.
+
+    >>> env = make_aec("emcomm/signal-v0")
+    >>> env.reset(seed=0)
+    >>> env.agent_selection
+    'sender_0'
+    """
     if isinstance(game, pettingzoo.ParallelEnv) and not options:
         return AECGameEnv(game)
     return AECGameEnv(make(game, **options))
@@ -56,7 +79,19 @@ def make_batched(
     discrete_actions: bool = False,
     **options: Any,
 ) -> BatchedGameEnv:
-    """``num_envs`` rounds in lockstep, behind the calls of a ``ParallelEnv``."""
+    """Make an environment that plays many rounds in lockstep, with the calls of :func:`make`'s.
+
+    Args:
+        game: A registered id, or a :class:`Game`.
+        num_envs: The size of the leading axis of every observation, action and reward.
+        dict_observations: As for :func:`make`.
+        discrete_actions: As for :func:`make`.
+        options: Those of :func:`make`.
+
+    >>> observations, infos = make_batched("emcomm/signal-v0", num_envs=32).reset(seed=0)
+    >>> observations["sender_0"].shape
+    (32, 6)
+    """
     check_flag("dict_observations", dict_observations)
     episode_options = _take_options(Episode, options)
     kind = DictBatchedGameEnv if dict_observations else BatchedGameEnv
@@ -65,7 +100,17 @@ def make_batched(
 
 
 def make_seat(game: str | Game | Recipe, **options: Any) -> SeatEnv:
-    """A Gymnasium ``Env`` for one ``seat``, with a ``partner`` in the others."""
+    """Make a Gymnasium ``Env`` for one seat, while a partner plays the others.
+
+    Args:
+        game: A registered id, or a :class:`Game`.
+        options: Those of :func:`make` except ``max_cycles``. Also the learner's ``seat``, which is
+            the last by default, and the ``partner``: policies by seat, which are the scripted
+            players by default.
+
+    >>> make_seat("emcomm/signal-v0", seat="receiver_0").action_space
+    Discrete(5)
+    """
     return SeatEnv(_seat(partial(make, game), options))
 
 
@@ -80,19 +125,46 @@ def make_seat_vec(
     autoreset_mode: AutoresetMode | str | None = None,
     **options: Any,
 ) -> SeatVectorEnv:
-    """The same seat as a Gymnasium ``VectorEnv``, on the batched game."""
+    """Make a Gymnasium ``VectorEnv`` for one seat, on the batched game.
+
+    Args:
+        game: A registered id, or a :class:`Game`.
+        num_envs: How many rounds are played at once.
+        autoreset_mode: ``"NEXT_STEP"`` (the default), ``"SAME_STEP"`` or ``"DISABLED"``.
+        options: Those of :func:`make_seat`.
+
+    >>> make_seat_vec("emcomm/signal-v0", 8).observation_space.shape
+    (8, 11)
+    """
     return SeatVectorEnv(_seat(partial(make_batched, game, num_envs), options), autoreset_mode)
 
 
 def make_sb3(game: str | Game | Recipe, /, num_envs: int, **options: Any) -> "SeatVecEnv":
-    """The same seat as a Stable-Baselines3 ``VecEnv``, on the batched game."""
+    """Make a Stable-Baselines3 ``VecEnv`` for one seat, on the batched game.
+
+    Args:
+        game: A registered id, or a :class:`Game`.
+        num_envs: How many rounds are played at once.
+        options: Those of :func:`make_seat`.
+
+    >>> make_sb3("emcomm/signal-v0", 8, seat="sender_0").reset().shape
+    (8, 6)
+    """
     from emcomm_envs.adapters.sb3 import SeatVecEnv  # it imports torch
 
     return SeatVecEnv(_seat(partial(make_batched, game, num_envs), options))
 
 
 def scripted(game: str | Game | Recipe, /, **options: Any) -> Partner:
-    """A policy for every seat. Together they score 1, if the channel has room enough."""
+    """Give a policy for every seat. Together they score 1, if the channel is large enough.
+
+    Args:
+        game: A registered id, or a :class:`Game`.
+        options: Those of :func:`make_game`.
+
+    >>> evaluate("emcomm/signal-v0", scripted("emcomm/signal-v0"), rounds=100).accuracy
+    1.0
+    """
     return scripted_players(make_game(game, **options))
 
 

@@ -18,13 +18,20 @@ CONTEXT = ("mask", "candidates", "distractors")
 
 @dataclass(frozen=True)
 class PartsPolicy:
-    """A policy from a function of parts. Where rounds share their candidates, it gets them once.
+    """A policy that reads the parts of an observation by name.
 
-    ``layout`` is the seat's, in a game that may have had another number of candidates.
+    It takes any number of candidates. Where rounds share their candidates, it gets them once.
+
+    >>> game = make_game("emcomm/signal-v0")
+    >>> send = PartsPolicy(game.layout("sender_0"), lambda parts: parts["view"].argmax(-1))
+    >>> evaluate(game, {**scripted(game), "sender_0": send}, rounds=100).accuracy
+    1.0
     """
 
     layout: Mapping[str, tuple[int, ...]]
+    """The seat's, from :meth:`Game.layout`. That game may have had another number of candidates."""
     act: Callable[[Parts], ArrayLike]
+    """Maps a dict of a batch's parts to a batch of actions."""
 
     def __call__(self, observations: Observation) -> ArrayLike:
         batch = np.atleast_2d(np.asarray(observations, np.float32))

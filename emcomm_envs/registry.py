@@ -22,7 +22,11 @@ ID = re.compile(r"[\w-]+/[\w.-]+-v(0|[1-9]\d*)", re.ASCII)
 
 
 def ids() -> list[str]:
-    """The id of every registered game."""
+    """List the id of every registered game.
+
+    >>> "emcomm/ramp-v0" in ids()
+    True
+    """
     return list(CATALOGUE)
 
 
@@ -44,6 +48,11 @@ def register(
         channel: Likewise, or the name of a channel.
         summary: A line for ``emcomm list``.
         defaults: For any of the options, such as ``vocab_size=10`` or ``exchanges=3``.
+
+    >>> world = World.from_arrays(np.eye(20))
+    >>> register("lab/twenty-v0", world, "discrimination", candidates=3, vocab_size=8)
+    >>> make("lab/twenty-v0").action_space("receiver_0")
+    Discrete(3)
     """
     if not (isinstance(env_id, str) and ID.fullmatch(env_id)) or env_id.startswith("emcomm/"):
         raise ValueError(f"An id is like 'lab/mine-v0', in a namespace of yours; got {env_id!r}.")
@@ -55,12 +64,30 @@ def register(
 
 
 def register_task(name: str, task: Callable[..., Task]) -> None:
-    """Let any id take ``task=name``. The parameters of ``task`` become options."""
+    """Let any id take ``task=name``.
+
+    Args:
+        name: The name to use in options, also on the command line.
+        task: A class or a function that makes the task. Its parameters become options.
+
+    >>> register_task("pairs", lambda: Discrimination(candidates=2))
+    >>> make_game("emcomm/signal-v0", task="pairs").dealer.chance()
+    0.5
+    """
     TASKS[_checked("task", name, task)] = task
 
 
 def register_channel(name: str, channel: Callable[..., Channel]) -> None:
-    """Let any id take ``channel=name`` and ``back_channel=name``."""
+    """Let any id take ``channel=name`` and ``back_channel=name``.
+
+    Args:
+        name: The name to use in options, also on the command line.
+        channel: A class or a function that makes the channel. Its parameters become options.
+
+    >>> register_channel("bits", lambda bits=3: Symbols(max_len=bits, vocab_size=2))
+    >>> make_game("emcomm/signal-v0", channel="bits", bits=4).channel.capacity
+    16
+    """
     CHANNELS[_checked("channel", name, channel)] = channel
 
 

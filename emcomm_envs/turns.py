@@ -24,6 +24,9 @@ class Role:
 
     A role that answers has one seat, ``NAME_0``, and so has one that sees no referent. Any other
     has ``senders_per_scene`` seats for each referent that it sees, which share out its frames.
+
+    >>> from gymnasium.spaces import Discrete
+    >>> roles = {"sender": Role(sees=[0]), "receiver": Role(answers=Discrete(5))}
     """
 
     sees: Sequence[int] = ()
@@ -42,11 +45,15 @@ class Role:
 
 @dataclass(frozen=True, kw_only=True)
 class Turn:
-    """Who speaks to whom, and who answers. It all happens at once."""
+    """Who speaks to whom, and who answers. It all happens at once.
+
+    >>> schedule = [Turn(speaks={"sender": "receiver"}), Turn(answers="receiver")]
+    """
 
     speaks: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
     """For each role that speaks, the role or roles that hear it."""
     answers: str | Sequence[str] = ()
+    """The role or roles that answer."""
 
     @property
     def answerers(self) -> tuple[str, ...]:
@@ -64,7 +71,12 @@ class Pools(NamedTuple):
 
 
 class Rounds(NamedTuple):
-    """Dealt rounds."""
+    """Dealt rounds, as arrays with a row for each round.
+
+    >>> rounds = make_game("emcomm/ramp-v0").deal(np.random.default_rng(0), 100)
+    >>> rounds.referents.shape, rounds.answers.shape
+    ((100, 2), (100, 2))
+    """
 
     referents: NDArray[np.int64]
     """A column for each referent that a role is shown, or ``PADDING``."""
@@ -114,12 +126,22 @@ class Speech(NamedTuple):
 
 
 class Transcript(NamedTuple):
-    """Rounds as far as they have been played. A turn makes a new one, and changes no old one."""
+    """Rounds as far as they have been played. A turn makes a new one, and changes no old one.
+
+    >>> game = make_game("emcomm/signal-v0")
+    >>> transcript = Transcript(game.deal(np.random.default_rng(0), 2))
+    >>> transcript = game.advance(transcript, {"sender_0": [[3], [7]]})
+    >>> transcript.turns, transcript.speeches[0].actions.ravel().tolist()
+    (1, [3, 7])
+    """
 
     rounds: Rounds
+    """What was dealt."""
     turns: int = 0
     """How many have been played."""
     speeches: tuple[Speech, ...] = ()
+    """For each time that a role spoke: its ``role``, its ``actions``, and the percepts as ``sent``
+    and as ``heard``."""
     answers: NDArray[Any] | None = None
     """Those given so far, in the columns of ``rounds.answers``."""
 
@@ -130,7 +152,12 @@ class Transcript(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """How rounds ended."""
+    """How rounds ended.
+
+    >>> right = np.array([[True, True], [True, False]])
+    >>> Outcome(rewards=right.mean(-1), success=right.all(-1), right=right).rewards
+    array([1. , 0.5])
+    """
 
     rewards: Any
     """A task gives one array that all share, or a dict by role. A game gives a dict by seat."""

@@ -10,6 +10,12 @@ settings.register_profile("quick", derandomize=True, max_examples=30, deadline=N
 settings.load_profile("quick")
 
 
+def pytest_terminal_summary(terminalreporter, config):
+    """Pytest lists the skipped tests with their reasons, but not those that a marker leaves out."""
+    if config.option.markexpr == "not slow":
+        terminalreporter.line("The tests marked `slow` were left out. Run them with `-m slow`.")
+
+
 @pytest.fixture(scope="session")
 def reference_data():
     """The folder of outside reference data."""

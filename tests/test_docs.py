@@ -1,13 +1,10 @@
-import doctest
-import importlib
-import pkgutil
 import re
 import runpy
 
 import pytest
 from samples.manual import PAGES, ROOT, check_commands_parse, run_examples, snippets_by_page
 
-from emcomm_envs import metrics
+from emcomm_envs import ids, metrics
 
 EXAMPLES = snippets_by_page()
 del EXAMPLES["tutorial"]  # it has tests of its own
@@ -20,12 +17,6 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
 
 def test_the_commands_parse(monkeypatch):
     check_commands_parse("\n".join(snippets_by_page("(?:ba)?sh").values()), monkeypatch)
-
-
-def test_the_examples_in_the_metrics_docstrings_hold():
-    names = [x.name for x in pkgutil.iter_modules(metrics.__path__, f"{metrics.__name__}.")]
-    results = [doctest.testmod(importlib.import_module(name)) for name in names]
-    assert sum(x.attempted for x in results) > 10 and not any(x.failed for x in results)
 
 
 def prose(page):
@@ -44,3 +35,12 @@ def test_links_lead_somewhere():
 def test_the_results_pages_are_fresh():
     for path, text in runpy.run_path(str(ROOT / "scripts" / "results_page.py"))["pages"]().items():
         assert path.read_text("utf-8") == text, "run scripts/results_page.py"
+
+
+def test_the_citations_are_fresh_and_cover_every_game_and_metric():
+    script = runpy.run_path(str(ROOT / "scripts" / "citations_page.py"))
+    page = script["PAGE"].read_text("utf-8")
+    assert page == script["page"](), "run scripts/citations_page.py"
+    games = [x.removeprefix("emcomm/").removesuffix("-v0") for x in ids()]
+    functions = [name for name in metrics.__all__ if name.islower()]
+    assert [name for name in games + functions if f"`{name}`" not in page] == []

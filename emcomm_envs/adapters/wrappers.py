@@ -22,12 +22,19 @@ MAX_POPULATION = 10_000
 
 
 class UniformSpaces(SpacesWrapper, ParallelEnv):  # type: ignore[misc]
-    """For SuperSuit and shared policies.
+    """A wrapper that gives all seats the same spaces, for SuperSuit and shared policies.
 
     An observation is the seat, one-hot, and then its own observation padded with zeros. An action
     is a message, one for the back channel if the game has any, and then an answer; each seat uses
     its own parts. Beside a continuous part, a discrete one is a score for each choice, and the
     highest wins. Around ``discrete_actions=True``, one index stands for all the parts.
+
+    Args:
+        env: From :func:`make` or :func:`make_batched`.
+
+    >>> env = UniformSpaces(make("emcomm/signal-v0"))
+    >>> env.action_space("sender_0") == env.action_space("receiver_0")
+    True
     """
 
     def __init__(self, env: Episode) -> None:
@@ -103,11 +110,18 @@ def _kinds_of_action(role: SeatedRole) -> list[tuple[int, Space[Any]]]:
 
 
 class Population(UniformSpaces, ParallelEnv):  # type: ignore[misc]
-    """``agent_0``, ``agent_1``, … take turns in the seats, as GREG's agents do.
+    """A wrapper in which ``agent_0``, ``agent_1``, … take turns in the seats.
 
     Agents are seated at random for one episode and move on by one seat for the next, so a pair
     swaps roles. Those without a seat observe zeros and get no reward. :attr:`seating` says who
     sits where, and so does the one-hot seat in each observation. A batch has one seating.
+
+    Args:
+        env: From :func:`make` or :func:`make_batched`.
+        size: The number of agents; by default one for each seat.
+
+    >>> Population(make("emcomm/signal-v0"), size=3).possible_agents
+    ['agent_0', 'agent_1', 'agent_2']
     """
 
     def __init__(self, env: Episode, size: int | None = None) -> None:

@@ -17,9 +17,25 @@ from emcomm_envs.checks import check_number
 
 @dataclass(frozen=True)
 class Channel(ABC):
-    """A subclass is a frozen dataclass with ``percept_shape``, ``action_space`` and ``transmit``.
+    """The base of all channels, which turn a speaker's action into what a listener perceives.
+
+    A subclass is a frozen dataclass with ``percept_shape``, ``action_space`` and ``transmit``.
 
     Its methods take valid actions, with any leading axes.
+
+    >>> from dataclasses import dataclass
+    >>> from gymnasium.spaces import MultiDiscrete
+    >>> @dataclass(frozen=True)
+    ... class Lamps(Channel):
+    ...     percept_shape = (3,)
+    ...
+    ...     def action_space(self):
+    ...         return MultiDiscrete([2, 2, 2])
+    ...
+    ...     def transmit(self, actions):
+    ...         return np.float32(actions)
+    >>> make_game("emcomm/signal-v0", channel=Lamps).layout("receiver_0")["messages"]
+    (1, 3)
     """
 
     _: KW_ONLY
@@ -46,7 +62,8 @@ class Channel(ABC):
         """The shape of one message as a listener perceives it."""
 
     @abstractmethod
-    def action_space(self) -> Space[Any]: ...
+    def action_space(self) -> Space[Any]:
+        """The space of one message as a speaker plays it."""
 
     @abstractmethod
     def transmit(self, actions: NDArray[Any]) -> NDArray[np.float32]:

@@ -15,9 +15,14 @@ MAX_SIZE = 100_000
 
 @dataclass(frozen=True)
 class Continuous(Channel):
-    """A vector in [-1, 1], perceived as it is."""
+    """A channel of vectors in [-1, 1], which the listener perceives as they are.
+
+    >>> Continuous(message_size=4).action_space()
+    Box(-1.0, 1.0, (4,), float32)
+    """
 
     message_size: int = 10
+    """The length of a vector."""
 
     lowest_percept: ClassVar[int] = -1
 

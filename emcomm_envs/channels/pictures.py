@@ -33,10 +33,14 @@ class Picture(Channel):
 
 @dataclass(frozen=True)
 class Drawing(Picture):
-    """A motor command moves a pen, and the receiver sees the line that it leaves."""
+    """A channel in which a motor command moves a pen, and the listener sees its line.
+
+    >>> Drawing().transmit(np.full(20, 0.5)).shape
+    (52, 52)
+    """
 
     weights: int = 10
-    """For each of the pen's two coordinates, so a command is twice as long."""
+    """How many numbers of a command move the pen along each of the two axes."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -51,7 +55,11 @@ class Drawing(Picture):
 
 @dataclass(frozen=True)
 class Pixels(Picture):
-    """The sender sets every pixel, row by row, with no pen in between."""
+    """A channel in which the sender sets every pixel, row by row, with no pen in between.
+
+    >>> Pixels().action_space().shape, Pixels().percept_shape
+    ((2704,), (52, 52))
+    """
 
     def action_space(self) -> Box:
         return Box(0, 1, (drawing.SIDE**2,), np.float32)

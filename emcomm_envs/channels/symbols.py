@@ -19,13 +19,18 @@ MAX_TABLED_VOCABULARY = 256
 
 @dataclass(frozen=True)
 class Symbols(Channel):
-    """``max_len`` symbols from ``vocab_size``, perceived one-hot.
+    """A channel of discrete symbols, which the listener perceives one-hot.
 
     ``noise`` is the chance that a symbol is replaced by a uniformly random one.
+
+    >>> Symbols(max_len=2, vocab_size=3).transmit(np.array([2, 0])).tolist()
+    [[0.0, 0.0, 1.0], [1.0, 0.0, 0.0]]
     """
 
     max_len: int = 2
+    """The number of positions in a message."""
     vocab_size: int = 5
+    """The number of different symbols."""
     eos: int | None = None
     """The symbol that ends a message. It is heard, and counts in ``max_len`` and ``vocab_size``;
     what follows it is not heard. By default no symbol does."""

@@ -23,7 +23,15 @@ Encoder = Callable[[NDArray[np.uint8]], ArrayLike]
 
 @dataclass(frozen=True)
 class Backbone:
+    """A frozen model or a function that turns a clip's frames into features.
+
+    >>> backbone = Backbone(lambda frames: frames.mean(axis=(1, 2)), key="mean-colour-v1")
+    >>> backbone.encode(np.zeros((8, 32, 32, 3), np.uint8)).shape
+    (8, 3)
+    """
+
     encoder: Encoder
+    """Maps RGB frames, ``(frames, height, width, 3)`` as uint8, to ``(steps, channels)``."""
     video: bool = False
     """Whether it looks at a clip as a whole. If so, it is given more of the frames."""
     key: str | None = None
@@ -51,7 +59,17 @@ class Backbone:
 def load_backbone(
     source: str | Path | Encoder | Backbone, device: str | None = None, threads: int | None = None
 ) -> Backbone:
-    """A backbone from a short name, a Hugging Face name, a model folder or a function."""
+    """Load a :class:`Backbone`.
+
+    Args:
+        source: A short name such as ``"dinov2-small"``, a Hugging Face name, a model's folder, or a
+            function.
+        device: Where a model runs; by default on a GPU if there is one.
+        threads: How many CPU threads a model may use.
+
+    >>> load_backbone(lambda frames: frames.mean(axis=(1, 2))).video
+    False
+    """
     if isinstance(source, Backbone):
         return source
     if callable(source):

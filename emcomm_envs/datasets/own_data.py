@@ -65,6 +65,14 @@ def world_from_clips(
         clip_column: The column that names the files, if several could.
         decimal: ``"."`` or ``","``, if the numbers leave it open.
         device: Where the backbone runs; by default a GPU if there is one.
+
+    >>> from pathlib import Path
+    >>> from PIL import Image
+    >>> Path("greys").mkdir()
+    >>> for level in range(20):
+    ...     Image.new("L", (8, 8), 10 * level).save(f"greys/{level}.png")
+    >>> len(world_from_clips("greys", backbone="pixels").labels)
+    20
     """
     check_frames(frames)
     data = read_own_data(folder, table, columns, group, clip_column, decimal, independent)

@@ -17,6 +17,12 @@ def trajectory(commands: ArrayLike) -> NDArray[np.float32]:
 
     A command is in [-1, 1]; its first half moves the row and its second the column. The canvas
     spans [-1, 1] on both axes, and points may leave it. Any even length is a command.
+
+    Args:
+        commands: One command, or any array of them.
+
+    >>> trajectory(np.zeros((8, 20))).shape
+    (8, 11, 2)
     """
     array = np.asarray(commands, np.float64)
     length = array.shape[-1] if array.ndim else 0
@@ -32,7 +38,14 @@ def trajectory(commands: ArrayLike) -> NDArray[np.float32]:
 
 
 def draw(commands: ArrayLike) -> NDArray[np.float32]:
-    """Pictures, from 0 (paper) to 1 (ink): ``(..., 20)`` to ``(..., 52, 52)``."""
+    """Draw the pictures of commands, from 0 (paper) to 1 (ink).
+
+    Args:
+        commands: As for :func:`trajectory`. The shape ``(..., 20)`` gives ``(..., 52, 52)``.
+
+    >>> draw(np.full(20, 0.5)).shape
+    (52, 52)
+    """
     from emcomm_envs.drawing.kernel import rasterise  # Numba is slow to import
 
     points = trajectory(commands)

@@ -25,6 +25,9 @@ def synchrony(*languages: ArrayLike, eos: int | None = None, senders: int = 1) -
     and a single speaker gives NaN. Equal constant languages score 1, so compare with
     ``permutation_null(synchrony, first, second)``.
 
+    Args:
+        languages: Each speaker's messages.
+
     >>> synchrony([[1, 2], [3, 4]], [[1, 2], [3]])
     0.75
     """

@@ -67,6 +67,9 @@ def context_independence(
     Takes (N, K) and (N, A) integers, of any size, and gives a value in [0, 1]. A language of one
     repeated symbol scores 1 over the number of concepts. For ``"korbak"``, silence scores 0.
 
+    Args:
+        variant: ``"lowe"`` or ``"korbak"``.
+
     >>> meanings = [[0, 0], [0, 1], [1, 0], [1, 1]]
     >>> messages = [[1, 3], [1, 4], [2, 3], [2, 4]]
     >>> context_independence(messages, meanings), context_independence(messages, meanings, "korbak")

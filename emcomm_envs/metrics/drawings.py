@@ -20,6 +20,10 @@ def hausdorff(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
 
     It is the farthest that any point of one lies from the other's points. Leading axes broadcast.
 
+    Args:
+        first: One trajectory, or any array of them.
+        second: Those to compare with.
+
     >>> float(hausdorff([[0, 0], [1, 0]], [[0, 0], [4, 4]]))
     5.0
     """
@@ -43,6 +47,9 @@ def coherence(trajectories: ArrayLike) -> Coherence:
 
     A shared language has small agent and perspective distances, and a large referent one. An
     axis of length 1 has no pairs, and gives NaN.
+
+    Args:
+        trajectories: The pen's path in each utterance.
 
     >>> coherence([[[[[0, 0]]], [[[3, 4]]]]] * 2)
     Coherence(agent=0.0, perspective=nan, referent=5.0)
@@ -69,6 +76,10 @@ def topographic_scores(distances: ArrayLike, features: ArrayLike) -> NDArray[np.
     features, with only i, and with only j. The score is how much nearer the origin the first
     lies than whichever of the others is closer to it. So it is positive for a compositional
     language; the paper's Eq. 7 prints the opposite sign. It is NaN where a group is empty.
+
+    Args:
+        distances: ``(utterances, features)``.
+        features: A mask of the same shape.
 
     >>> features = [[1, 1, 0], [1, 0, 1], [0, 1, 1]]
     >>> float(topographic_scores(1 - np.array(features), features)[0, 1])

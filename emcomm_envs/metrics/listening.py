@@ -11,11 +11,13 @@ SUM_TOLERANCE = 1e-4
 def causal_influence(action_given_message: ArrayLike, message_chances: ArrayLike) -> float:
     """Causal influence of communication: ``I(m; a)`` where ``p(m, a) = p(m) p(a | do(m))``.
 
-    From Lowe et al. (2019), and in nats, as theirs. ``action_given_message`` is (M, A), the
-    listener's policy when each message is forced on it, and ``message_chances`` is (M,), the
-    speaker's policy. Either may have leading axes of states, over which the result is averaged.
-    It runs from 0, for a deaf listener or a single message, to the smaller of ln M and ln A. The
-    authors' code gives this value plus ln M.
+    From Lowe et al. (2019), and in nats, as theirs. Either argument may have leading axes of
+    states, over which the result is averaged. It runs from 0, for a deaf listener or a single
+    message, to the smaller of ln M and ln A. The authors' code gives this value plus ln M.
+
+    Args:
+        action_given_message: (M, A): the listener's policy when each message is forced on it.
+        message_chances: (M,): the speaker's policy.
 
     >>> round(causal_influence([[1, 0], [0, 1]], [0.5, 0.5]), 4)
     0.6931

@@ -15,12 +15,22 @@ _TIE_TOLERANCE = 1e-12
 
 @dataclass(frozen=True)
 class PermutationNull:
-    """A score, beside the scores of the same messages dealt to random meanings."""
+    """A score, beside the scores of the same messages dealt to random meanings.
+
+    >>> from emcomm_envs.metrics import entropy
+    >>> null = permutation_null(lambda messages, _: entropy(messages), [0, 1], [0, 1])
+    >>> null.observed, null.mean, null.p_value
+    (1.0, 1.0, 1.0)
+    """
 
     observed: float
+    """The score of the messages as they are."""
     mean: float
+    """The mean score of the shuffles."""
     std: float
+    """Their standard deviation."""
     p_value: float
+    """The chance that a shuffle scores at least as well."""
 
 
 def permutation_null(
@@ -40,6 +50,12 @@ def permutation_null(
     score at least the observed value (Phipson and Smyth, 2010). It is 1 where shuffling changes
     nothing, as for a constant language or one row, and NaN wherever the metric is. Where lower
     is better, as for `tre`, ``alternative="less"`` counts the shuffles that score at most as much.
+
+    Args:
+        metric: A function of the messages and the attributes.
+        permutations: How many shuffles are scored.
+        seed: Decides the shuffles.
+        alternative: ``"greater"``, or ``"less"`` for a metric on which lower is better.
 
     >>> from emcomm_envs.metrics import posdis
     >>> meanings = [[a, b] for a in range(4) for b in range(4)]

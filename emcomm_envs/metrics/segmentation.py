@@ -16,12 +16,18 @@ _ROUNDING_BITS = 1e-12  # a rise that only equals the threshold is no boundary
 
 @dataclass(frozen=True)
 class Segmentation:
-    """Where a language's messages divide into segments."""
+    """Where a language's messages divide into segments.
+
+    >>> harris_segmentation([[1, 2, 5], [1, 2, 6], [3, 4, 5], [3, 4, 6]]).mean_boundaries
+    1.0
+    """
 
     boundaries: list[list[int]]
     """For each row, the positions before which it is cut."""
     mean_boundaries: float
+    """The mean number of cuts in a message."""
     distinct_segments: int
+    """How many different segments the cuts leave."""
     conditional_entropy: list[float]
     """The mean branching entropy of substrings of 0, 1, 2, ... symbols, in bits."""
 
@@ -38,6 +44,9 @@ def harris_segmentation(
     cut, and silence has no segments. Random messages get boundaries too, and shuffling rows changes
     nothing, so compare with shuffled symbols. Distinct messages times the square of their greatest
     length may be at most a billion.
+
+    Args:
+        threshold: The rise in entropy, in bits, beyond which a message is cut.
 
     >>> found = harris_segmentation([[1, 2, 5], [1, 2, 6], [3, 4, 5], [3, 4, 6]])
     >>> found.boundaries, found.distinct_segments

@@ -41,6 +41,10 @@ def topsim(
     rows on a side whose distance is real-valued, as all are but "hamming", "edit", and "manhattan"
     or "euclidean" on small whole numbers.
 
+    Args:
+        message_distance: The name of the distance between two messages.
+        meaning_distance: The name of the distance between two rows of attributes.
+
     >>> meanings = [[0, 0], [0, 1], [1, 0], [1, 1]]
     >>> topsim([[1, 3], [1, 4], [2, 3], [2, 4]], meanings)
     1.0

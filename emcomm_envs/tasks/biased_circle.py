@@ -24,6 +24,9 @@ class BiasedCircle:
 
     Points and distances are in half turns: the answer 0.5 is 90°, and -1 and 1 are the same
     point. Each role loses the distance along the circle from that point to its own target.
+
+    >>> make_game("emcomm/circle-v0", bias=90).task
+    BiasedCircle(bias=90)
     """
 
     bias: float = 30.0

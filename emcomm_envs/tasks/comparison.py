@@ -24,9 +24,14 @@ RELATIVE_TOLERANCE = 4 * np.finfo(np.float64).eps
 
 @dataclass(frozen=True)
 class Question:
-    """Is A's attribute ``a`` greater than B's attribute ``b``? Several attributes are summed."""
+    """A question of a :class:`Comparison`: is A's attribute ``a`` greater than B's ``b``?
+
+    >>> Question("elasticity", "friction", gap=0.1).name
+    'elasticity>friction'
+    """
 
     a: str | Sequence[str]
+    """The name of an attribute, or of several that are summed."""
     b: str | Sequence[str] | None = None
     """The same as ``a`` by default."""
     gap: float = 0.0
@@ -48,7 +53,14 @@ class Question:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Each question is answered with 1 if A is the greater, and with 0 if B is."""
+    """The task in which the receiver compares two referents, A and B, that senders see.
+
+    Each question is answered with 1 if A is the greater, and with 0 if B is.
+
+    >>> world = make_game("emcomm/ramp-v0").world
+    >>> Game(world, Comparison(["friction"]), Symbols()).seats
+    ['sender_a_0', 'sender_b_0', 'receiver_0']
+    """
 
     questions: Sequence[Question | str] | None = None
     """By default, one for each attribute. A question may be given by its name, such as

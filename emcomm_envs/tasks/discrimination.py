@@ -22,7 +22,13 @@ Indices = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Discrimination:
-    """The answer is the target's place among the candidates. Picking padding is wrong."""
+    """The task in which the receiver picks the sender's target from among candidates.
+
+    The answer is the target's place among them. Picking padding is wrong.
+
+    >>> Game(World.from_arrays(np.eye(50)), Discrimination(4), Symbols()).dealer.chance()
+    0.25
+    """
 
     candidates: int | None = 5
     """``None`` for every referent of the split. A split with fewer is padded."""

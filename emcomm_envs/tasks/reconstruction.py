@@ -16,7 +16,14 @@ from emcomm_envs.worlds.world import World
 
 @dataclass(frozen=True)
 class Reconstruction:
-    """The answer is the bin of each attribute. Referents come as often as the world says."""
+    """The task in which the receiver names the bin of each attribute of the sender's referent.
+
+    Referents are dealt as often as the world's ``frequencies`` say.
+
+    >>> world = make_game("emcomm/attributes-v0").world
+    >>> Game(world, Reconstruction(), Symbols(3, 5)).action_space("receiver_0")
+    MultiDiscrete([5 5 5])
+    """
 
     def dealer(self, world: World, split: Split) -> ReferentDealer:
         return ReferentDealer(world, split)

@@ -34,9 +34,17 @@ _ones = cache(np.ones)
 
 
 class Task(Protocol):
-    """A task's options. Its dealer holds the rules."""
+    """The options of a task. Any class with a ``dealer`` method is one.
 
-    def dealer(self, world: World, split: Split) -> "Dealer": ...
+    >>> class Pairs:
+    ...     def dealer(self, world, split):
+    ...         return Discrimination(candidates=2).dealer(world, split)
+    >>> Game(World.from_arrays(np.eye(20)), Pairs(), Symbols()).dealer.chance()
+    0.5
+    """
+
+    def dealer(self, world: World, split: Split) -> "Dealer":
+        """The rules of this task on one split of one world."""
 
 
 class Dealer(ABC):
@@ -45,6 +53,28 @@ class Dealer(ABC):
     By default senders tell a receiver about a referent, and all share the reward. A subclass then
     needs only ``questions``, ``answer_space``, ``deal`` and ``chance``. For any other game it
     overrides ``roles`` and ``schedule``, and perhaps ``outcome``.
+
+    Args:
+        world: The one that it deals from.
+        split: The referents that it may deal.
+
+    >>> from gymnasium.spaces import Discrete
+    >>> class ParityDealer(Dealer):
+    ...     questions = ("parity",)
+    ...
+    ...     def answer_space(self):
+    ...         return Discrete(2)
+    ...
+    ...     def deal(self, rng, count):
+    ...         referents = rng.choice(self.split.own, (count, 1))
+    ...         return self.rounds(rng, referents, answers=referents % 2)
+    ...
+    ...     def chance(self):
+    ...         return np.bincount(self.split.own % 2).max() / len(self.split.own)
+    >>> class Parity:
+    ...     dealer = ParityDealer
+    >>> make("emcomm/signal-v0", task=Parity).action_space("receiver_0")
+    Discrete(2)
     """
 
     questions: tuple[str, ...]
@@ -73,6 +103,7 @@ class Dealer(ABC):
     # The rules
 
     def roles(self) -> dict[str, Role]:
+        """Each :class:`Role` by name. By default there are senders and a receiver."""
         scenes = len(self.scenes)
         shown = scenes + self.candidates
         return {
@@ -83,7 +114,7 @@ class Dealer(ABC):
         }
 
     def answer_space(self) -> Space[Any]:
-        """The receiver's."""
+        """The space of the receiver's answers, in a game that has the default roles."""
         raise NotImplementedError(f"{type(self).__name__} needs answer_space() or roles().")
 
     def schedule(self, exchanges: int) -> list[Turn]:
@@ -93,7 +124,8 @@ class Dealer(ABC):
         return [tell, *[ask, tell] * (exchanges - 1), Turn(answers=RECEIVER_ROLE)]
 
     @abstractmethod
-    def deal(self, rng: np.random.Generator, count: int) -> Rounds: ...
+    def deal(self, rng: np.random.Generator, count: int) -> Rounds:
+        """Draw ``count`` rounds from ``self.split``, usually by way of :meth:`rounds`."""
 
     def deal_pools(self, rng: np.random.Generator, pools: int, each: int) -> Rounds:
         """``pools * each`` rounds that share their candidates. Any one is like one of a deal."""

@@ -39,6 +39,9 @@ class TaskAndTalk:
     """Only the receiver knows which two attributes are wanted, and it names their values in order.
 
     The values of all attributes are numbered in one run, so it must also name the right kind.
+
+    >>> make_game("emcomm/task_and_talk-v0", payoff="kottur").task
+    TaskAndTalk(sender_remembers=False, payoff='kottur')
     """
 
     sender_remembers: bool = False

@@ -16,19 +16,36 @@ SPLITS = ("train", "test", "mixed", "ood")
 
 @dataclass(frozen=True)
 class Split:
-    """The referents that a round may draw: one from ``own``, and the rest from ``others``."""
+    """The referents that a round may draw: one from ``own``, and the rest from ``others``.
+
+    >>> split = make_game("emcomm/ramp-v0", split="mixed").referents
+    >>> len(split.own), len(split.others)
+    (60, 240)
+    """
 
     name: str
+    """``"train"``, ``"test"``, ``"mixed"`` or ``"ood"``."""
     fold: int
+    """The fold that it belongs to."""
     own: NDArray[np.int64]
+    """The numbers of its referents."""
     others: NDArray[np.int64]
+    """The same, except that the ``"mixed"`` split has the training referents here."""
 
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """Its arrays are read-only copies, as many games share them under one checksum."""
+    """The hidden side of a :class:`World`: each referent's attributes, and the splits.
+
+    Its arrays are read-only copies, as many games share them under one checksum.
+
+    >>> labels = make_game("emcomm/ramp-v0").world.labels
+    >>> labels.attributes, labels.bins.shape
+    (('elasticity', 'friction'), (300, 2))
+    """
 
     attributes: tuple[str, ...]
+    """Their names."""
     values: NDArray[np.float64]
     """``(referents, attributes)``: the raw values, which tasks ask about."""
     bins: NDArray[np.int64]

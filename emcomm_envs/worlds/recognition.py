@@ -14,6 +14,13 @@ Columns = NDArray[np.int64] | slice
 
 
 class Recogniser(NamedTuple):
+    """Tells the scripted players which referent a view shows. See :meth:`World.recogniser`.
+
+    >>> one_hot = Recogniser(find=lambda views: views[:, 0].argmax(-1), guesses=np.arange(5))
+    >>> one_hot.find(np.eye(5)[[3], None])
+    array([3])
+    """
+
     find: Callable[[NDArray[np.float32]], NDArray[np.int64]]
     """From ``(batch, frames, *frame_shape)`` to referents."""
     guesses: NDArray[np.int64]

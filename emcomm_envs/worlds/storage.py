@@ -71,6 +71,13 @@ def load_world(path: str | Path) -> FeatureTable:
     A plain one holds ``features``, optionally ``groups`` or ``held_out``, and perhaps
     ``labels`` as a table or one array for each attribute, under the attribute's name. The
     names in ``class_attributes`` and ``quantity_attributes`` say which of them are which.
+
+    Args:
+        path: The file.
+
+    >>> np.savez("mine.npz", features=np.eye(20), mass=np.linspace(1, 2, 20))
+    >>> load_world("mine.npz").labels.attributes
+    ('mass',)
     """
     arrays = read_arrays(Path(path).expanduser())
     with blamed_on(path):

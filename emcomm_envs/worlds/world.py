@@ -16,11 +16,23 @@ from emcomm_envs.worlds.repeats import first_equal_rows
 
 
 class World(ABC):
-    """A referent may look different each time. A *perspective* is a few indices that say how."""
+    """The referents of a game: their hidden labels, and how each of them looks.
+
+    :meth:`from_arrays` makes one from data. Write a subclass where a referent may look different
+    each time. A *perspective* is a few indices that say how it looks.
+
+    >>> features = np.random.default_rng(0).normal(size=(100, 8))
+    >>> world = World.from_arrays(features, {"mass": features[:, 0]})
+    >>> len(world.labels), world.frames, world.frame_shape
+    (100, 1, (8,))
+    """
 
     labels: Labels
+    """What agents cannot see: the attributes and the splits."""
     frames: int
+    """How many frames a referent has, which its senders share out."""
     frame_shape: tuple[int, ...]
+    """The shape of one frame."""
     bounds: tuple[float, float]
     """The range of what :meth:`look` returns."""
     frequencies: NDArray[np.float64] | None = None

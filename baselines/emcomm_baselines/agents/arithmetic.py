@@ -16,7 +16,14 @@ _in_bfloat16 = ContextVar("in_bfloat16", default=False)
 
 @contextmanager
 def bfloat16_products(enabled: bool = True) -> Iterator[None]:
-    """Within this, the parts multiply large matrices in bfloat16. All else stays in float32."""
+    """Within this, the parts multiply large matrices in bfloat16. All else stays in float32.
+
+    Args:
+        enabled: If not, they multiply in float32.
+
+    >>> with bfloat16_products():
+    ...     vectors = view_encoder((1, 384), 64)(torch.zeros(8, 1, 384))
+    """
     token = _in_bfloat16.set(enabled)
     try:
         yield

@@ -32,6 +32,20 @@ def rows_of(table: Tensor, rows: Tensor | None) -> Tensor:
 
 
 class GRU(nn.GRUCell):
+    """Torch's ``GRUCell``, with ``start(vector)`` and ``step(inputs, state)``.
+
+    Args:
+        input_size: The width of each input.
+        hidden_size: The width of the output, which is ``state[0]``.
+        bias: Leave it on, as the step for the CPU needs the biases.
+        device: Where the weights are made.
+        dtype: Their type.
+
+    >>> cell = GRU(4, 16)
+    >>> cell.step(torch.zeros(8, 4), cell.start(torch.zeros(8, 16)))[0].shape
+    torch.Size([8, 16])
+    """
+
     def start(self, first: Tensor) -> State:
         return (first,)
 
@@ -42,6 +56,19 @@ class GRU(nn.GRUCell):
 
 
 class LSTM(nn.LSTMCell):
+    """Torch's ``LSTMCell``, with ``start(vector)`` and ``step(inputs, state)``.
+
+    Args:
+        input_size: The width of each input.
+        hidden_size: The width of the output, which is ``state[0]``.
+        bias: Leave it on, as the step for the CPU needs the biases.
+        device: Where the weights are made.
+        dtype: Their type.
+
+    >>> cell = LSTM(4, 16)
+    >>> output, memory = cell.step(torch.zeros(8, 4), cell.start(torch.zeros(8, 16)))
+    """
+
     def start(self, first: Tensor) -> State:
         return first, torch.zeros_like(first)
 
@@ -52,7 +79,18 @@ class LSTM(nn.LSTMCell):
 
 
 class Transformer(nn.Module):
-    """One causal layer, normalised first. Its state keeps the keys and values of all inputs."""
+    """One causal Transformer layer that reads an input at a time, as :class:`GRU` does.
+
+    It normalises first. Its state keeps the keys and values of all inputs.
+
+    Args:
+        input_size: The width of each input.
+        hidden_size: The width of the output, which is ``state[0]``.
+
+    >>> cell = Transformer(4, 16)
+    >>> cell.step(torch.zeros(8, 4), cell.start(torch.zeros(8, 16)))[0].shape
+    torch.Size([8, 16])
+    """
 
     def __init__(self, input_size: int, hidden_size: int) -> None:
         super().__init__()

@@ -19,9 +19,17 @@ def gumbel_softmax(
     hard: bool = False,
     rng: np.random.Generator | None = None,
 ) -> Tensor:
-    """A relaxed one-hot sample; if ``hard``, a true one with the relaxed one's gradient.
+    """Draw relaxed one-hot symbols, through which gradients can pass.
 
-    The draws come from ``rng``, the same on any device, or else from torch's generator.
+    Args:
+        logits: With the symbols along the last axis.
+        temperature: The lower it is, the nearer a sample comes to one-hot.
+        hard: Give true one-hot symbols, with the gradient of the relaxed ones.
+        rng: The source of the draws, which are then the same on any device. By default it is
+            torch's generator.
+
+    >>> gumbel_softmax(torch.tensor([0.0, 100.0, 0.0]), hard=True)
+    tensor([0., 1., 0.])
     """
     soft = ((logits + gumbel_noise(logits, rng)) / temperature).softmax(-1)
     if not hard:
@@ -39,7 +47,15 @@ def gumbel_noise(like: Tensor, rng: np.random.Generator | None = None) -> Tensor
 
 
 def bounded(outputs: Tensor, space: Box) -> Tensor:
-    """A network's outputs, squeezed smoothly into a space such as ``channel.action_space()``."""
+    """Squeeze a network's outputs smoothly into a space.
+
+    Args:
+        outputs: Any numbers.
+        space: Such as ``channel.action_space()``.
+
+    >>> bounded(torch.tensor([0.0, 100.0]), emcomm_envs.Continuous(2).action_space())
+    tensor([0., 1.])
+    """
     low, high = outputs.new_tensor(space.low), outputs.new_tensor(space.high)
     return ((high + low) / 2 + (high - low) / 2 * outputs.tanh()).clamp(low, high)
 
@@ -47,7 +63,13 @@ def bounded(outputs: Tensor, space: Box) -> Tensor:
 def transmit(messages: Tensor, channel: Channel, rng: np.random.Generator | None = None) -> Tensor:
     """What a listener perceives, ``(..., *channel.percept_shape)``.
 
-    With ``rng``, the messages go through the channel's noise and erasure too.
+    Args:
+        messages: One-hot or relaxed symbols, or the numbers of any other channel's actions.
+        channel: Any of the four bundled kinds.
+        rng: With one, the messages also go through the channel's noise and erasure.
+
+    >>> transmit(torch.zeros(8, 20), emcomm_envs.Drawing()).shape
+    torch.Size([8, 52, 52])
     """
     if isinstance(channel, Symbols):
         heard = _symbols(messages, channel, rng)
@@ -68,6 +90,13 @@ def sent(messages: Tensor, channel: Symbols) -> Tensor:
     """How far each position belongs to its message, which ends with the first end symbol.
 
     Its shape is ``(..., max_len, 1)``.
+
+    Args:
+        messages: One-hot or relaxed symbols, ``(..., max_len, vocab_size)``.
+        channel: It gives the end symbol.
+
+    >>> sent(torch.eye(5)[[4, 0, 2]], emcomm_envs.Symbols(3, 5, eos=0)).flatten()
+    tensor([1., 1., 0.])
     """
     if channel.eos is None:
         return torch.ones_like(messages[..., :1])
@@ -76,7 +105,16 @@ def sent(messages: Tensor, channel: Symbols) -> Tensor:
 
 
 def length_cost(messages: Tensor, channel: Symbols) -> Tensor:
-    """What each message takes off the reward, in the shape of the leading axes."""
+    """What each message takes off the reward, in the shape of the leading axes.
+
+    Args:
+        messages: One-hot or relaxed symbols, ``(..., max_len, vocab_size)``.
+        channel: It gives the end symbol and the cost of a symbol.
+
+    >>> channel = emcomm_envs.Symbols(3, 5, eos=0, length_cost=0.25)
+    >>> length_cost(torch.eye(5)[[4, 0, 2]], channel)
+    tensor(0.5000)
+    """
     if not channel.length_cost:
         return messages.new_zeros(messages.shape[:-2])
     return channel.length_cost * sent(messages, channel).sum((-2, -1))

@@ -16,9 +16,16 @@ from emcomm_envs.worlds.own_arrays import is_picture
 
 
 def view_encoder(shape: Sequence[int], hidden: int) -> nn.Module:
-    """For any view or candidate: from ``(..., *shape)``, frames first, to ``(..., hidden)``.
+    """Make a module that encodes a view or a candidate, from ``(..., *shape)`` to a vector.
 
     It is convolutional for pictures, and else linear.
+
+    Args:
+        shape: That of one view, with its frames first.
+        hidden: The width of the output.
+
+    >>> view_encoder((2, 384), 64)(torch.zeros(8, 2, 384)).shape
+    torch.Size([8, 64])
     """
     if is_picture(shape[1:]):
         return PictureEncoder(shape, hidden)
@@ -30,6 +37,15 @@ class Encoder(nn.Module):
 
     The context is its distractors or candidates. An agent that only listens and then picks a
     candidate leaves them to its head.
+
+    Args:
+        spec: That of the agent.
+        hidden: The width of the output.
+
+    >>> sender, _ = emcomm_baselines.AgentSpec.all_of(emcomm_envs.make_game("emcomm/signal-v0"))
+    >>> seen = emcomm_baselines.Seen(sender, 5, torch.device("cpu"), view=torch.eye(5)[:, None])
+    >>> Encoder(sender, 32)(seen).shape
+    torch.Size([5, 32])
     """
 
     def __init__(self, spec: AgentSpec, hidden: int) -> None:

@@ -15,9 +15,19 @@ FIRST_SPREAD = 0.5
 
 
 def answer_head(spec: AgentSpec, hidden: int, explores: bool = False) -> nn.Module:
-    """A module that maps a state, ``(batch, hidden)``, and ``seen`` to what the agent returns.
+    """Make a module that maps a state, ``(batch, hidden)``, and ``seen`` to an answer.
 
     One that ``explores`` gives a ``Normal`` over numbers, as learning them from rewards needs.
+
+    Args:
+        spec: That of the agent, whose task decides the kind of head.
+        hidden: The width of the state.
+        explores: Whether an answer that is a number is drawn.
+
+    >>> _, receiver = emcomm_baselines.AgentSpec.all_of(emcomm_envs.make_game("emcomm/signal-v0"))
+    >>> seen = emcomm_baselines.Seen(receiver, 8, torch.device("cpu"))
+    >>> answer_head(receiver, 32)(torch.zeros(8, 32), seen).shape
+    torch.Size([8, 5])
     """
     if spec.answer is None:
         raise ValueError(f"{spec.name} gives no answer in this game, so it needs no head.")

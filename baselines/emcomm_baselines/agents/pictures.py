@@ -19,7 +19,7 @@ DIMMEST = 0.1
 
 
 class PictureEncoder(nn.Module):
-    """From ``(..., frames, height, width[, colours])`` to ``(..., hidden)``.
+    """A small CNN from ``(..., frames, height, width[, colours])`` to ``(..., hidden)``.
 
     Each frame is white-balanced: a colour channel is divided by its largest value, which becomes a
     feature. Otherwise colour drowns out form, and agents are slow to speak of anything else.
@@ -28,7 +28,11 @@ class PictureEncoder(nn.Module):
     all pictures would start with nearly one message.
 
     Args:
+        shape: That of one view, with its frames first.
         hidden: ``None`` leaves out the last linear layer; there are then ``features`` outputs.
+
+    >>> PictureEncoder((1, 32, 32, 3), 64)(torch.rand(8, 1, 32, 32, 3)).shape
+    torch.Size([8, 64])
     """
 
     mean: Tensor

@@ -26,9 +26,14 @@ class RecurrentAgent(nn.Module):
     state after that it answers, and it speaks, reading each symbol back to choose the next.
 
     Args:
+        spec: That of the role, as the toolkit gives it.
         cell: ``"gru"``, ``"lstm"`` or ``"transformer"``.
+        hidden: The size of its state.
         embedding: The size of each symbol's vector.
         explores: Whether an answer in a ``Box`` is drawn, as learning it from rewards needs.
+
+    >>> sender, _ = emcomm_baselines.AgentSpec.all_of(emcomm_envs.make_game("emcomm/signal-v0"))
+    >>> agent = RecurrentAgent(sender, "lstm", hidden=32)
     """
 
     def __init__(

@@ -21,6 +21,16 @@ def zeroed(game: Game, policies: Policies, mask: ArrayLike) -> Policies:
 
     The mask's axes are the first of the receiver's ``messages``: sender seats, then positions. In
     a dialogue, the seats come again for each exchange.
+
+    Args:
+        game: The one that the agents play.
+        policies: The agents, by seat.
+        mask: Where to put zeros.
+
+    >>> agents = emcomm_baselines.load("signal")
+    >>> deaf = zeroed(agents.game, agents, [True])
+    >>> emcomm_envs.evaluate(agents.game, deaf).accuracy < 0.25
+    True
     """
     silent = np.asarray(mask, bool)
     shape = game.layout(RECEIVER)["messages"]
@@ -41,10 +51,16 @@ def zeroing_drops(
     """How much each question's accuracy falls when one part of the messages is zeroed.
 
     Args:
+        game: The one that the agents play.
+        policies: The agents, by seat.
         by: ``"position"`` zeroes one symbol of one seat, and gives ``(seats, positions,
             questions)``. ``"speaker"`` zeroes all that a speaker says, in each of its seats, and
             gives ``(speakers, questions)``.
         evaluation: For :func:`emcomm_envs.evaluate`, such as ``split`` or ``rounds``.
+
+    >>> agents = emcomm_baselines.load("ramp")
+    >>> zeroing_drops(agents.game, agents, by="speaker", rounds=100).shape
+    (4, 2)
     """
     check_choice("by", by, ("position", "speaker"))
     seats, speakers = game.layout(RECEIVER)["messages"][0], game.senders_per_scene
@@ -70,6 +86,9 @@ def selectivity(drops: ArrayLike) -> float:
     Parts whose ``drops`` (from :func:`zeroing_drops`) add up to a point or less are left out, and
     the result is NaN if that leaves none (the physics paper, Section 4.9).
 
+    Args:
+        drops: What :func:`zeroing_drops` returned.
+
     >>> selectivity([[0.3, 0.1], [0.0, 0.2], [0.001, 0.001]])
     0.875
     """
@@ -82,6 +101,15 @@ def cross_play(game: Game, teams: Sequence[Policies], **evaluation: Any) -> NDAr
     """The accuracy of each team's senders (rows) with each team's receiver (columns).
 
     In a game that has no accuracy, it is that receiver's reward.
+
+    Args:
+        game: The one that they play.
+        teams: Each team's policies by seat.
+        evaluation: For :func:`emcomm_envs.evaluate`, such as ``split`` or ``rounds``.
+
+    >>> agents = emcomm_baselines.load("signal")
+    >>> cross_play(agents.game, [agents, emcomm_envs.scripted(agents.game)]).diagonal()
+    array([1., 1.])
     """
     answering = [
         seat for seat, role in game.role_of.items() if role is list(game.roles.values())[-1]

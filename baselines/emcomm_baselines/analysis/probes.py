@@ -27,14 +27,30 @@ TEST_PAIRS = 2_000
 
 
 def heard_messages(game: Game, policies: Policies) -> NDArray[np.float32]:
-    """Each referent's whole message, as a receiver perceives it: symbols are one-hot."""
+    """Each referent's whole message, as a receiver perceives it: symbols are one-hot.
+
+    Args:
+        game: The one that the agents play.
+        policies: The agents, by seat.
+
+    >>> agents = emcomm_baselines.load("signal")
+    >>> heard_messages(agents.game, agents).shape
+    (5, 10)
+    """
     messages, _ = language(game, policies)
     by_speaker = messages.reshape(len(messages), game.senders_per_scene, -1)
     return game.channel.transmit(by_speaker).reshape(len(messages), -1)
 
 
 def mean_features(game: Game) -> NDArray[np.float32]:
-    """Each referent's features, averaged over its frames."""
+    """Each referent's features, averaged over its frames.
+
+    Args:
+        game: One whose world is a table of features.
+
+    >>> mean_features(emcomm_envs.make_game("emcomm/ramp-v0")).shape
+    (300, 384)
+    """
     if not isinstance(game.world, FeatureTable):
         raise ValueError("This world's referents have no fixed features.")
     return np.reshape(game.world.features.mean(1, np.float32), (len(game.world.labels), -1))
@@ -75,7 +91,17 @@ def prepared(game: Game, inputs: ArrayLike) -> NDArray[Any]:
 
 
 def label_probe(game: Game, inputs: ArrayLike, labels: ArrayLike, **training: Any) -> float:
-    """The held-out accuracy of reading one referent's label. ``training`` is for :func:`fit`."""
+    """The held-out accuracy of a small network that reads a label from one referent's inputs.
+
+    Args:
+        game: It gives the splits.
+        inputs: A row for each referent, as from :func:`heard_messages` or :func:`mean_features`.
+        labels: A class for each referent.
+        training: The network's ``hidden`` widths, ``epochs`` and ``seed``.
+
+    >>> game = emcomm_envs.make_game("emcomm/ramp-v0")
+    >>> accuracy = label_probe(game, mean_features(game), game.world.labels.bins[:, 1], epochs=5)
+    """
     return held_out_accuracy(game, prepared(game, inputs), labels, **training)
 
 
@@ -103,7 +129,20 @@ def pair_probe(
     batch_size: int = 64,
     seed: int = 0,
 ) -> PairScores:
-    """Answer a comparison straight from both referents' inputs, with no channel."""
+    """Answer a comparison straight from both referents' inputs, with no channel.
+
+    Args:
+        game: A comparison.
+        inputs: A row for each referent, as from :func:`heard_messages` or :func:`mean_features`.
+        hidden: The widths of the network's hidden layers.
+        steps: How many batches it learns from.
+        batch_size: How many pairs a batch has.
+        seed: Decides the pairs and the first weights.
+
+    >>> game = emcomm_envs.make_game("emcomm/ramp-v0")
+    >>> scores = pair_probe(game, mean_features(game), steps=20)
+    >>> print(scores.accuracy, scores.auc)
+    """
     if not isinstance(game.task, Comparison):
         raise ValueError("A pair probe needs a comparison game.")
     check_count("steps", steps)

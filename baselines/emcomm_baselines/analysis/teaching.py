@@ -57,6 +57,17 @@ def teach(
 
     The game may have other questions, or other referents, than the senders learned on. They speak
     in at most ``rounds`` rounds, which the receiver goes through again and again.
+
+    Args:
+        game: A one-shot game that has right answers.
+        senders: Policies by seat, of which the receiver's is replaced.
+        steps: How many batches of 32 rounds the receiver learns from.
+        rounds: The most rounds in which the senders speak.
+        seed: Decides the deal and the first weights.
+
+    >>> agents = emcomm_baselines.load("signal")
+    >>> taught = teach(agents.game, agents, steps=100)
+    >>> print(taught.ease, emcomm_envs.evaluate(agents.game, taught.policies).accuracy)
     """
     check_count("steps", steps, most=MAX_STEPS)
     check_count("rounds", rounds, least=BATCH_SIZE, most=MAX_STEPS)

@@ -112,7 +112,15 @@ _registered: dict[str, BaseMethod] = {}
 
 
 def register_method(method: BaseMethod) -> None:
-    """Make a method of your own known by its name in this process, as for loading its agents."""
+    """Make a method of your own known by its name in this process, as for loading its agents.
+
+    Args:
+        method: A :class:`Method`, whose name no bundled method has.
+
+    >>> from dataclasses import replace
+    >>> register_method(replace(METHODS["reinforce-plus"], name="mine"))
+    >>> trained = train("mine", "emcomm/signal-v0", rounds=512)
+    """
     _registered[method.name] = find_method(method)
 
 
@@ -165,16 +173,21 @@ def train(
     on_measure: Callable[[dict[str, float]], object] | None = None,
     **settings: Any,
 ) -> "Trained":
-    """Train agents on a game's training split.
+    """Train one seed in this process, on a game's training split.
 
     Args:
         method: A :class:`Method`, a method's name, or ``"FILE.py:NAME"``.
-        seed: A :class:`Trial` may stand for it and for the following arguments, to add checkpoints
-            and progress.
+        game: A registered id, or a :class:`~emcomm_envs.Game`.
+        seed: Decides all that is random. A :class:`Trial` may stand for it and for the following
+            arguments, to add checkpoints and progress.
+        device: Where torch computes, such as ``"cuda"``.
         measure_every: Score the agents each time that so many rounds have been played.
         metrics: Further scores by name, each a function of the game and the policies by seat.
         on_measure: Is given the round and the scores of each measurement.
         settings: Changes to the method's own.
+
+    >>> trained = train("reinforce-plus", "emcomm/signal-v0", seed=0, rounds=5_120)
+    >>> print(emcomm_envs.evaluate(trained.game, trained.policies).accuracy)
     """
     chosen = find_method(method, allow_file=True)
     config = chosen.configured(settings)
@@ -195,7 +208,18 @@ def train(
 
 
 def save(path: str | Path, method: str | BaseMethod, trained: "Trained") -> None:
-    """Write trained agents to a file. :func:`load` finds ``agents.safetensors`` in a folder."""
+    """Write trained agents to a file. :func:`load` finds ``agents.safetensors`` in a folder.
+
+    Args:
+        path: The file to write.
+        method: The one that trained them, or its name.
+        trained: What :func:`train` returned.
+
+    >>> trained = train("reinforce-plus", "emcomm/signal-v0", rounds=512)
+    >>> save("mine/agents.safetensors", "reinforce-plus", trained)
+    >>> sorted(load("mine"))
+    ['receiver_0', 'sender_0']
+    """
     from emcomm_baselines.training.tensor_files import save_tensors
 
     name = find_method(method, allow_file=True).name
@@ -209,10 +233,16 @@ def save(path: str | Path, method: str | BaseMethod, trained: "Trained") -> None
 def load(
     run_folder: str | Path, seed: int | None = None, method: str | BaseMethod | None = None
 ) -> TrainedPolicies:
-    """The trained agents of a run folder as policies by seat; by default its lowest seed's.
+    """Load trained agents as policies by seat, whose ``game`` is the one that they trained in.
 
-    Their ``game`` is the run's own. A name in ``SHIPPED_AGENTS`` gives those agents, unless there
-    is a folder of that name. A ``method`` of your own must be given, unless it is registered.
+    Args:
+        run_folder: A run folder, or else a name in :data:`SHIPPED_AGENTS`.
+        seed: Whose agents are loaded; by default the lowest seed's.
+        method: A method of your own, unless it is registered.
+
+    >>> agents = load("signal")
+    >>> emcomm_envs.evaluate(agents.game, agents).accuracy
+    1.0
     """
     return load_pairings(run_folder, seed, method)[0]
 
@@ -220,7 +250,16 @@ def load(
 def load_pairings(
     run_folder: str | Path, seed: int | None = None, method: str | BaseMethod | None = None
 ) -> list[TrainedPolicies]:
-    """The same, once for each way in which the agents are seated. Only a population has several."""
+    """Load policies by seat once for each pairing. Only a population has several.
+
+    Args:
+        run_folder: As for :func:`load`.
+        seed: As for :func:`load`.
+        method: As for :func:`load`.
+
+    >>> len(load_pairings("signal"))
+    1
+    """
     file = agents_file(run_folder, seed).absolute()
     agents, header = _read(file, method)
     game, training = partial(_game_of, file), training_of(header)
@@ -233,7 +272,15 @@ def load_pairings(
 def load_agents(
     run_folder: str | Path, seed: int | None = None, method: str | BaseMethod | None = None
 ) -> "TrainedAgents":
-    """The same agents as their method's torch module."""
+    """Load trained agents as one torch module, to inspect their weights.
+
+    Args:
+        run_folder: As for :func:`load`.
+        seed: As for :func:`load`.
+        method: As for :func:`load`.
+
+    >>> weights = load_agents("signal").state_dict()
+    """
     return _read(agents_file(run_folder, seed), method)[0]
 
 

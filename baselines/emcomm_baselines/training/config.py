@@ -10,24 +10,34 @@ MAX_MEMBERS = 100
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    """A method's settings are a frozen dataclass that adds its own fields to these.
+    """The settings that every :class:`Method` has. Add your own in a frozen subclass.
 
     Every schedule counts rounds. The *receivers* of a game are the roles that answer, and all
     others are its *senders*.
+
+    >>> from dataclasses import dataclass
+    >>> @dataclass(frozen=True)
+    ... class Settings(Config):
+    ...     hidden: int = 64
+    >>> Settings(rate=0.01).batch_size
+    256
     """
 
     rounds: int = 256_000
     """Training ends once so many have been played, in whatever phase."""
     batch_size: int = 256
+    """How many rounds an update plays."""
     rate: float = 1e-3
     """The learning rate."""
 
     senders: int = 1
     """The size of their population. Each update seats one of them, and one receiver, at random."""
     receivers: int = 1
+    """The size of their population."""
     reset_senders_every: int = 0
     """How often senders are replaced by untrained ones; 0 for never."""
     reset_receivers_every: int = 0
+    """The same for receivers."""
     reset_choice: str = "all"
     """Which members of a side are replaced: ``"all"``, the ``"oldest"`` or a ``"random"`` one."""
     imitation_rounds: int = 0

@@ -44,6 +44,15 @@ def population_scores(game: Game, agents: TrainedAgents, split: str = "test") ->
 
     Cross-play has a row for each sender and a column for each receiver. It holds their accuracy on
     the same rounds, or their mean reward in a game that has no accuracy. One pair has no scores.
+
+    Args:
+        game: The one in which they are scored.
+        agents: The ``agents`` of what :func:`train` returned, or those from :func:`load_agents`.
+        split: Whose referents are dealt.
+
+    >>> trained = train("reinforce-plus", "emcomm/signal-v0", senders=2, receivers=3, rounds=512)
+    >>> np.shape(population_scores(trained.game, trained.agents)["cross_play"])
+    (2, 3)
     """
     if not isinstance(agents, Population) or len(pairings := agents.pairings()) == 1:
         return {}

@@ -98,18 +98,29 @@ class BaseMethod(ABC):
 
 @dataclass(frozen=True)
 class Method(BaseMethod):
-    """Settings, agents and an update. The toolkit deals, seats, measures, saves and resumes.
+    """A way to train agents. The toolkit deals, seats, measures, saves and resumes for it.
 
     Args:
+        name: What records and saved agents call it.
+        track: What learners get: ``"gradients"`` through the channel, the right ``"answer"``, or
+            only the ``"reward"``.
+        config: The default settings, as a :class:`Config` or an instance of a subclass.
+        summary: A line that describes it.
         agents: For each role, what builds its ``torch.nn.Module`` from an :class:`AgentSpec` and
             the settings; or one such factory for all roles.
         update: Plays at least one batch through its :class:`Step`, and learns from it.
         optimiser: Builds an agent's own, from the agent, its spec and the settings. By default it
             is Adam at the ``rate`` of the settings.
         prepare: Given each untrained agent, its spec, the game and ``look``, fits what the agent
-            takes from the data before it learns. ``look`` turns ``game.perspectives(...)`` into
-            the frames that this agent would see. A loaded agent has all in its ``state_dict``.
+            takes from the data before it learns. ``look`` turns ``game.perspectives(...)`` into the
+            frames that this agent would see. A loaded agent has all in its ``state_dict``.
         check_game: Given a game and the settings, raises a ``ValueError`` if they do not suit.
+
+    >>> from emcomm_baselines.agents import RecurrentAgent
+    >>> def update(step):
+    ...     step.learn(step.play().answer_loss().mean())
+    >>> method = Method("mine", "gradients", Config(), lambda spec, _: RecurrentAgent(spec), update)
+    >>> trained = train(method, "emcomm/signal-v0", rounds=512)
     """
 
     agents: AgentFactory | Mapping[str, AgentFactory]

@@ -55,10 +55,21 @@ def adam_step(
 
 
 class Adam:
-    """``torch.optim.AdamW``'s fused kernel, without the Python around it.
+    """The default optimiser: ``torch.optim.AdamW``'s fused kernel, without the Python around it.
 
     For small agents that Python costs several times what the kernel does, and its first use
     imports torch's compiler. Without ``weight_decay``, this is plain Adam.
+
+    Args:
+        weights: The parameters to train.
+        rate: The learning rate.
+        weight_decay: As in AdamW.
+        betas: The decay rates of the two running averages.
+
+    >>> layer = torch.nn.Linear(2, 1)
+    >>> optimiser = Adam(layer.parameters(), rate=0.01)
+    >>> layer(torch.ones(2)).backward()
+    >>> optimiser.step()
     """
 
     def __init__(

@@ -41,15 +41,30 @@ class Percepts(NamedTuple):
 
 @dataclass(frozen=True)
 class Played:
-    """A batch of finished rounds. Each tensor here has one number for each round."""
+    """The finished rounds that :meth:`Step.play` returns. A tensor has a number for each.
+
+    >>> from dataclasses import replace
+    >>> def reinforce(step):
+    ...     played = step.play()
+    ...     losses = [-reward * played.log_prob(seat) for seat, reward in played.rewards.items()]
+    ...     step.learn(sum(losses).mean())
+    >>> method = replace(METHODS["rnn-reinforce"], name="mine", update=reinforce)
+    >>> trained = train(method, "emcomm/signal-v0", rounds=512)
+    """
 
     game: Game
+    """The one that was played."""
     moves: Sequence[Move]
-    """In the order in which they were made."""
+    """Each turn of each seat, in order, with its ``seat``, ``seen``, ``message``, ``answer`` and
+    ``extras``."""
     transcript: Transcript
+    """What was dealt, said and answered, in NumPy."""
     outcome: Outcome
+    """The rewards and the success, in NumPy."""
     device: torch.device
+    """Where the tensors are."""
     answer_revealed: bool
+    """Whether the method's track allows :meth:`answer_loss`."""
 
     @cached_property
     def rewards(self) -> dict[str, Tensor]:
@@ -69,10 +84,11 @@ class Played:
         return self.outcome.success is not None and all(each is first for each in others)
 
     def log_prob(self, seat: str) -> Tensor:
-        """Of all that a seat drew at random."""
+        """The log-probability of all that a seat drew at random."""
         return self._sum([choice.log_prob for choice in self._drawn(seat)])
 
     def entropy(self, seat: str) -> Tensor:
+        """The entropy of all that a seat drew at random."""
         return self._sum([choice.entropy for choice in self._drawn(seat)])
 
     def answer_loss(self) -> Tensor:

@@ -13,19 +13,30 @@ from emcomm_baselines.training.spec import AgentSpec
 
 @dataclass(slots=True)
 class Seen:
-    """A batch of one seat's observations, by part. A part that the seat lacks is ``None``.
+    """What an agent's ``forward`` is given: a batch of one seat's observations, by part.
+
+    A part that the seat lacks is ``None``.
 
     Referents come standardised, unless they are pictures or a paper's own features.
+
+    >>> sender, _ = AgentSpec.all_of(emcomm_envs.make_game("emcomm/signal-v0"))
+    >>> seen = Seen(sender, 5, torch.device("cpu"), view=torch.eye(5)[:, None])
+    >>> seen.speaks, seen.answers, seen.flat().shape
+    (True, False, torch.Size([5, 5]))
     """
 
     spec: AgentSpec
+    """That of the agent."""
     batch_size: int
+    """The number of rounds."""
     device: torch.device
+    """Where the tensors are."""
     step: int = 0
     """Which of its turns this is; always 0 for an agent that must forget."""
     view: Tensor | None = None
-    """``(batch, frames, *frame_shape)``"""
+    """The referent, as ``(batch, frames, *frame_shape)``."""
     private: Tensor | None = None
+    """``(batch, numbers)``: what only this role is shown."""
     messages: Tensor | None = None
     """``(batch, slots, *percept_shape)``, with zeros in the slots that are still to come."""
     said: Tensor | None = None
@@ -35,6 +46,7 @@ class Seen:
     candidates: Tensor | None = None
     """``(pools, count, frames, *frame_shape)``. Consecutive rounds may share a pool."""
     distractors: Tensor | None = None
+    """Like ``candidates``, for a role that does not answer."""
     noise: Tensor | None = None
     """What is added to the logits of a discrete message to draw it; ``None`` for the likeliest."""
     temperature: float | None = None
@@ -47,10 +59,12 @@ class Seen:
 
     @property
     def speaks(self) -> bool:
+        """Whether this turn wants a message."""
         return self.spec.turns[self.step][0]
 
     @property
     def answers(self) -> bool:
+        """Whether this turn wants an answer."""
         return self.spec.turns[self.step][1]
 
     @property
@@ -95,12 +109,17 @@ class Action:
 
     For a discrete space they are logits. For a ``Box`` they are any numbers, which are squeezed
     into it; an agent that explores there returns a ``Normal`` over those numbers.
+
+    >>> action = Action(message=torch.zeros(8, 3, 10), extras={"value": torch.zeros(8)})
     """
 
     message: Tensor | Normal | None = None
+    """A row of ``spec.message_shape`` for each round."""
     answer: Tensor | Normal | None = None
+    """A row of ``spec.answer_shape`` for each round."""
     extras: Mapping[str, Tensor] = field(default_factory=dict)
-    """Whatever else the update needs, such as a critic's values."""
+    """Any further outputs, such as a learned baseline. The update finds them in
+    ``played.moves``."""
 
 
 def one_hot_of_largest(scores: Tensor) -> Tensor:

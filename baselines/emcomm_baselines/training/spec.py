@@ -54,10 +54,19 @@ class SpaceSpec:
 
 @dataclass(frozen=True)
 class AgentSpec:
-    """One speaker of one role. Shapes leave the batch axis out."""
+    """The sizes that an agent is built from. The toolkit gives one to each agent's class.
+
+    It describes one speaker of one role. Its shapes leave the batch axis out.
+
+    >>> sender, receiver = AgentSpec.all_of(emcomm_envs.make_game("emcomm/attributes-v0"))
+    >>> sender.size("view"), sender.message_shape, receiver.answer_shape
+    (15, (3, 10), (3, 5))
+    """
 
     role: str
+    """The name of its role, such as ``"sender"``."""
     speaker: int
+    """Its number among the speakers of that role."""
     seats: tuple[str, ...]
     """One for each referent that the role sees."""
     frames: tuple[int, ...]
@@ -65,12 +74,15 @@ class AgentSpec:
     layout: Mapping[str, tuple[int, ...]]
     """The shape of each part of its observation, as ``Game.layout`` gives it."""
     message: SpaceSpec | None
+    """The space of what it says; ``None`` if it never speaks."""
     answer: SpaceSpec | None
+    """The space of its answers; ``None`` if it never answers."""
     picks_candidate: bool
     """Whether its answer is the place of one of its candidates."""
     eos: int | None
     """The end symbol of what it says."""
     heard_eos: int | None
+    """The end symbol of what it hears."""
     turns: tuple[tuple[bool, bool], ...]
     """For each step that it can tell apart, whether it speaks and whether it answers."""
     heard: tuple[int, ...]
@@ -114,6 +126,7 @@ class AgentSpec:
 
     @classmethod
     def all_of(cls, game: Game) -> tuple[Self, ...]:
+        """The spec of each agent that a game needs."""
         roles = game.roles.values()
         return tuple(cls.of(game, x, speaker) for x in roles for speaker in range(len(x.views)))
 

@@ -19,7 +19,26 @@ if TYPE_CHECKING:
 
 
 class Step:
-    """One update of one pairing. Draw from ``rng`` or from a global generator: both are seeded."""
+    """What a method's update is given: the means to play rounds and to learn from them.
+
+    Draw from its ``rng`` or from a global generator, as both are seeded.
+
+    Args:
+        trainer: The loop that makes the step. A method never makes one itself.
+        number: The number of this update.
+        rng: The generator of this update.
+        members: Which member of each side is seated.
+        learning: The sides that learn.
+
+    >>> from dataclasses import replace
+    >>> def update(step):
+    ...     loss = step.play(temperature=2 - step.progress).answer_loss().mean()
+    ...     step.log(loss=loss)
+    ...     step.learn(loss, max_norm=1.0)
+    >>> method = replace(METHODS["rnn-gumbel"], name="mine", update=update)
+    >>> "loss" in train(method, "emcomm/signal-v0", rounds=512).curve
+    True
+    """
 
     def __init__(
         self,

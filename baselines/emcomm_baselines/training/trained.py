@@ -40,10 +40,19 @@ class TrainedAgents(nn.Module, ABC):
 
 @dataclass(frozen=True)
 class Trained:
+    """What :func:`emcomm_baselines.train` returns.
+
+    >>> trained = emcomm_baselines.train("reinforce-plus", "emcomm/signal-v0", rounds=512)
+    >>> trained.rounds, sorted(trained.policies)
+    (512, ['receiver_0', 'sender_0'])
+    """
+
     agents: TrainedAgents
+    """All of them, as one torch module."""
     rounds: int
+    """How many were played in training."""
     curve: Curve
-    """What the training itself saw."""
+    """The learning curve by column, such as ``round`` and ``train_accuracy``."""
     notes: dict[str, float] = field(default_factory=dict)
     """Facts about the training that belong in its record."""
     game: Game | None = None
@@ -53,5 +62,6 @@ class Trained:
 
     @property
     def policies(self) -> TrainedPolicies:
+        """The agents as a policy for each seat, as :func:`emcomm_envs.evaluate` takes them."""
         assert self.game
         return TrainedPolicies(self.agents.policies(), Training.on(self.game), self.game)

@@ -29,17 +29,26 @@ from emcomm_envs.memory import keep_freed_memory
 
 @dataclass
 class Trial:
-    """One seed of one method.
+    """One seed's training, with a checkpoint and callbacks. Give it to :func:`train`.
 
     Random streams are named, such as by stage and epoch, and are never carried forward. So a
     checkpoint needs no generator state, and when it is written cannot change the result.
+
+    >>> from pathlib import Path
+    >>> trial = Trial(seed=3, checkpoint=Path("checkpoint.safetensors"))
+    >>> trained = train("reinforce-plus", "emcomm/signal-v0", trial, rounds=512)
     """
 
     seed: int = 0
+    """Decides all that is random."""
     device: str = "cpu"
+    """Where torch computes."""
     checkpoint: Path | None = None
+    """The file to save to and to resume from; ``None`` for no checkpoints."""
     checkpoint_seconds: float = 30.0
+    """The time between two checkpoints."""
     on_progress: Callable[[float], None] = lambda _share: None
+    """Given the share of the training that is done."""
     on_curve: Callable[[str, Curve], None] | None = None
     """Given the stage's name and its curve so far, about a hundred times in a training."""
     program: Program | None = None

@@ -49,12 +49,19 @@ def evaluate(
     whatever the seed.
 
     Args:
+        task: The name of one of the benchmark's :data:`TASKS`.
+        agents: A function from a seed to that seed's policies by seat.
         seeds: How many; or the seeds themselves, from 0 up, as in ``range(10)`` or ``"0-9"``.
         method: Its name on the leaderboard.
         track: ``"reward"``, ``"answer"`` or ``"gradients"``: the most that training was given.
         train_rounds: What one seed trained for; or a number for each seed.
         train_cpu_seconds: Likewise.
         out: The file to write. It then needs the four arguments above.
+        overwrite: Replace that file if it exists.
+
+    >>> record = evaluate("signal", lambda seed: emcomm_envs.scripted("emcomm/signal-v0"), seeds=2)
+    >>> [run["scores"]["test_accuracy"] for run in record["runs"]]
+    [1.0, 1.0]
     """
     chosen, path = find_task(task), Path(out).expanduser() if out else None
     seeds = _count(seeds)

@@ -38,6 +38,13 @@ def collect(folder: str | Path) -> "pd.DataFrame":
 
     The columns are ``cell``, each option and setting that varies, ``seed``, ``status``, the scores,
     their nulls as ``null/SCORE``, the cost, and the ``error`` of a seed that failed.
+
+    Args:
+        folder: That of a sweep, or any that holds run folders.
+
+    >>> record = train("reinforce", "emcomm/signal-v0", settings={"rounds": 256}, out="runs/a")
+    >>> collect("runs").status.tolist()
+    ['finished']
     """
     return data_frame(seed_rows(Path(folder).expanduser()))
 

@@ -46,7 +46,12 @@ class ScoreDifference(NamedTuple):
 def compare(a: Record | str | Path, b: Record | str | Path) -> "pd.DataFrame":
     """A row for each score that two runs share: their means, B less A, and its 95% interval.
 
-    Each is a record, its file, its run folder, or the name of an experiment whose record ships.
+    Args:
+        a: A record, its file, its run folder, or the name of an experiment whose record ships.
+        b: The run to set against it, given likewise.
+
+    >>> gaps = compare("attributes-ppo", "attributes-reinforce")
+    >>> print(gaps.loc["test_accuracy", ["difference", "low", "high"]])
     """
     found = score_differences(*(x if isinstance(x, dict) else find_record(x) for x in (a, b)))
     return data_frame([ScoreDifference._fields, *found]).set_index("score")

@@ -46,8 +46,17 @@ def picture_sheet(
     A row is a random sample, not the best examples. Drawings stand below what they are about.
 
     Args:
-        pictures: For a world of features: an image for each referent, as uint8 or from 0 to 1; or
-            a function from the numbers of referents to their images.
+        game: The one that the agents play.
+        policies: The agents, by seat.
+        path: The file to write.
+        pictures: For a world of features: an image for each referent, as uint8 or from 0 to 1; or a
+            function from the numbers of referents to their images.
+        split: Whose referents are shown.
+
+    >>> images = np.random.default_rng(0).integers(256, size=(20, 8, 8, 3), dtype=np.uint8)
+    >>> world = emcomm_envs.World.from_arrays(images)
+    >>> game = emcomm_envs.Game(world, emcomm_envs.Discrimination(2), emcomm_envs.Symbols())
+    >>> picture_sheet(game, emcomm_envs.scripted(game), "sheet.png")
     """
     with needs_extra("train"):
         from emcomm_benchmarks.runs.figures.sheet import save_sheet

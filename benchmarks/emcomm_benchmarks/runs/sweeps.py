@@ -53,10 +53,20 @@ def sweep(
     """Train each combination in ``grid``, and return what :func:`collect` gives. A rerun resumes.
 
     Args:
+        method: As for :func:`train`. This and the arguments below hold for every cell.
+        env_id: The id of the game.
         grid: The values of options and settings, such as ``{"vocab_size": [5, 10]}``.
+        seeds: Such as ``range(5)`` or ``"0-4"``.
         out: The folder; by default one under ``runs``.
+        options: For the game.
+        settings: For the method.
+        metrics: Scores of your own.
+        running: As for :func:`train`.
 
-    The other arguments are those of :func:`train`, and hold for every cell.
+    >>> grid = {"vocab_size": [2, 10]}
+    >>> table = sweep("reinforce", "emcomm/signal-v0", grid, settings={"rounds": 256})
+    >>> table.vocab_size.tolist()
+    [2, 10]
     """
     base = experiment_of(method, env_id, options, settings)
     how = Running.of(running)

@@ -34,6 +34,7 @@ def train(
 
     Args:
         method: A bundled method's name, a ``Method`` of your own, or ``"FILE.py:NAME"``.
+        env_id: The id of the game.
         seeds: Such as ``range(5)`` or ``"0-4"``.
         out: The run folder; by default one under ``runs``, named after the other arguments.
         options: For the game.
@@ -41,6 +42,10 @@ def train(
         metrics: Scores of your own: each a :class:`Metric`, or its function alone.
         running: ``device``, ``workers``, ``scheduler``, ``measure_every``, ``tensorboard`` and
             ``overwrite``, as the command's flags.
+
+    >>> record = train("reinforce", "emcomm/signal-v0", settings={"rounds": 256}, out="runs/a")
+    >>> [run["seed"] for run in record["runs"]]
+    [0]
     """
     experiment, how = experiment_of(method, env_id, options, settings), Running.of(running)
     folder = Path(out) if out else default_folder(experiment)

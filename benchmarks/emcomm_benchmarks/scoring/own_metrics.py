@@ -19,9 +19,17 @@ COLUMNS = ("cell", "seed", "status", "round", "method", "env_id", "error", "trai
 
 @dataclass(frozen=True)
 class Metric:
-    """A score of your own, which then appears in a run's record, tables and figures."""
+    """A score of your own, which then appears in a run's record, tables and figures.
+
+    >>> def on_training_split(game, policies):
+    ...     return emcomm_envs.evaluate(game, policies, split="train").accuracy
+    >>> metric = Metric(on_training_split, label="Seen objects", percent=True)
+    >>> metric(emcomm_envs.make_game("emcomm/signal-v0"), emcomm_envs.scripted("emcomm/signal-v0"))
+    1.0
+    """
 
     measure: Measure
+    """Given the game on its training split and the policies by seat, it returns a number."""
     _: KW_ONLY
     name: str = ""
     """Its key in a record; by default the function's name."""
