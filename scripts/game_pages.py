@@ -11,6 +11,9 @@ A page gets the spaces and chance levels of an id between two markers::
 import re
 import sys
 from pathlib import Path
+from typing import Any
+
+from gymnasium.spaces import MultiDiscrete, Space
 
 from emcomm_benchmarks.tabular import markdown_table
 from emcomm_envs import Game, make_game
@@ -22,6 +25,12 @@ DOCS = Path(__file__).parent.parent / "docs"
 GALLERY = DOCS / "gallery.md"
 TABLES = re.compile(r"(<!-- tables: (\S+) -->\n).*?(<!-- end of tables -->)", re.DOTALL)
 NEEDS_OUTSIDE_DATA = (FileNotFoundError, MissingExtraError)
+DIAGRAM = "This is a diagram, as the photographs of CIFAR-100 do not ship."
+STAND_INS = {
+    "cifar_attributes": DIAGRAM,
+    "cifar_categories": DIAGRAM,
+    "physics101": "This picture is a rendered stand-in, as the videos of Physics 101 do not ship.",
+}
 
 
 def main() -> None:
@@ -48,9 +57,12 @@ def gallery() -> str:
         name = env_id.removeprefix("emcomm/").removesuffix("-v0")
         page = by_stem.get(name) or by_stem["greg" if "greg" in name else "classic"]
         film = f"images/rounds/{name}.webp"
-        picture = film if (DOCS / film).exists() else f"images/{name}.png"
         link = f"[{recipe.summary}](games/{page.name})."
-        parts.append(f"## `{env_id}`\n\n{link}\n\n![A round of {name}]({picture})\n")
+        if (DOCS / film).exists():
+            picture = f"![A round of {name}]({film})"
+        else:
+            picture = f"![A stand-in for {name}](images/{name}.png)\n\n{STAND_INS[name]}"
+        parts.append(f"## `{env_id}`\n\n{link}\n\n{picture}\n")
     return "\n".join(parts)
 
 
@@ -81,8 +93,15 @@ def _spaces(game: Game, seat: str) -> tuple[str, str, str]:
     return (
         f"{game.observation_sizes[seat]:,}",
         ", ".join(parts),
-        f"`{' '.join(str(game.action_space(seat)).split())}`",
+        f"`{_space(game.action_space(seat))}`",
     )
+
+
+def _space(space: Space[Any]) -> str:
+    """A long message would stretch its table."""
+    if isinstance(space, MultiDiscrete) and len(space.nvec) > 8 and len(set(space.nvec)) == 1:
+        return f"MultiDiscrete([{space.nvec[0]}] * {len(space.nvec)})"
+    return " ".join(str(space).split())
 
 
 def _odds(game: Game) -> tuple[str, str]:

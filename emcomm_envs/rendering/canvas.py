@@ -36,6 +36,12 @@ def hue(number: int) -> Colour:
     return HUES[number % len(HUES)]
 
 
+def regular_polygon(centre: Point, radius: float, corners: int, turn: float) -> list[Point]:
+    """Its first corner lies ``turn`` degrees clockwise from the right."""
+    angles = np.radians(turn + np.arange(corners) * 360 / corners)
+    return [(centre[0] + radius * np.cos(x), centre[1] + radius * np.sin(x)) for x in angles]
+
+
 class Canvas:
     def __init__(self, width: int, height: int) -> None:
         self.area = Area(0, 0, width, height)

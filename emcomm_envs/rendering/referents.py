@@ -7,10 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emcomm_envs.rendering.area import Area
-from emcomm_envs.rendering.canvas import CHOSEN, RULE, WHITE, Canvas, hue, shade
+from emcomm_envs.rendering.canvas import CHOSEN, RULE, WHITE, Canvas, hue, regular_polygon, shade
 from emcomm_envs.rendering.figures import FIGURES
+from emcomm_envs.rendering.procedural import draw_scene, draw_spring
 from emcomm_envs.rendering.strobe import strobe_of
+from emcomm_envs.worlds.abstract_scenes import AbstractScenes
 from emcomm_envs.worlds.compositions import DigitGrids
+from emcomm_envs.worlds.spring_mass import Springs
 from emcomm_envs.worlds.world import World
 
 MAX_TOKENS = 16
@@ -32,10 +35,15 @@ def draw_referent(
         strobe.draw(canvas, area, int(perspective[0]), frames)
         return
     area = area.inset(max(3, area.shorter_side / 20))
-    seen = world.look(perspective, np.array(range(world.frames) if frames is None else frames))
+    shown = range(world.frames) if frames is None else frames
+    seen = world.look(perspective, np.array(shown))
     low, high = world.bounds
     if figure := FIGURES.get(type(world)):
         figure(canvas, area, seen)
+    elif isinstance(world, Springs):
+        draw_spring(canvas, area, world.states[perspective[0]], shown)
+    elif isinstance(world, AbstractScenes):
+        draw_scene(canvas, area, world.shapes, int(perspective[0]), shown)
     elif tokens := _tokens(world, seen):
         for cell, number in zip(area.grid(len(tokens), tallest=130), tokens, strict=True):
             draw_token(canvas, cell, number)
@@ -65,10 +73,8 @@ def draw_token(canvas: Canvas, area: Area, number: int) -> None:
         canvas.text(area, str(number), area.height * 1.2 / len(str(number)), WHITE)
         return
     corners, turn = SHAPES[number % len(SHAPES)]
-    angles = np.radians(turn + np.arange(corners) * 360 / corners)
-    (x, y), radius = area.centre, area.shorter_side * (0.44 if corners > 6 else 0.5)
-    points = zip(x + radius * np.cos(angles), y + radius * np.sin(angles), strict=True)
-    canvas.polygon(points, hue(number))
+    radius = area.shorter_side * (0.44 if corners > 6 else 0.5)
+    canvas.polygon(regular_polygon(area.centre, radius, corners, turn), hue(number))
     canvas.text(area, str(number), max(0.8 * radius, 10), WHITE)
 
 

@@ -31,6 +31,20 @@ class Shapes(NamedTuple):
     colours: NDArray[np.int64]
     forms: NDArray[np.int64]
 
+    @property
+    def quadrants(self) -> NDArray[np.float64]:
+        """The one that holds each centre. They run x fastest."""
+        halves = 2 * self.centres // 1
+        return halves[..., 0] + 2 * halves[..., 1]
+
+
+class AbstractScenes(FeatureTable):
+    """Each frame encodes one quadrant of a scene, whose ``shapes`` are kept for renderings."""
+
+    def __init__(self, labels: Labels, shapes: Shapes, encoder: str) -> None:
+        super().__init__(labels, encode(summarise_quadrants(shapes), encoder))
+        self.shapes = shapes
+
 
 def abstract_scenes(encoder: str = "mlp", count: int = 300, scene_seed: int = 0) -> FeatureTable:
     """The properties are the number of shapes, and the mean that their radii are drawn around.
@@ -43,7 +57,7 @@ def abstract_scenes(encoder: str = "mlp", count: int = 300, scene_seed: int = 0)
     values = np.column_stack([NUMEROSITIES[bins[:, 0]], SIZES[bins[:, 1]]])
     shapes = scatter(scene_rng(scene_seed), values[:, 0], values[:, 1])
     labels = Labels(("numerosity", "size"), values, bins, grid_folds(bins))
-    return in_papers_units(FeatureTable(labels, encode(summarise_quadrants(shapes), encoder)))
+    return in_papers_units(AbstractScenes(labels, shapes, encoder))
 
 
 def scatter(
@@ -63,10 +77,9 @@ def summarise_quadrants(shapes: Shapes) -> NDArray[np.float64]:
     """``(scenes, quadrants, 9)``, of the shapes whose centres each quadrant holds.
 
     The numbers are their count, their distinct colours, a flag for each form, their mean x and
-    y within the quadrant, their total area and their mean radius. Quadrants run x fastest.
+    y within the quadrant, their total area and their mean radius.
     """
-    halves, places = np.divmod(2 * shapes.centres, 1)
-    quadrants = halves[..., 0] + 2 * halves[..., 1]
+    places, quadrants = 2 * shapes.centres % 1, shapes.quadrants
     inside = shapes.present[:, None] & (quadrants[:, None] == np.arange(QUADRANTS)[:, None])
     count = inside.sum(axis=-1, keepdims=True)
     radii = shapes.radii[..., None]

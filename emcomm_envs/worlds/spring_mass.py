@@ -14,6 +14,14 @@ RANGES = {"stiffness": (1.0, 10.0), "damping": (0.1, 2.0)}
 TIMES = (0.0, 0.5, 1.0, 1.5)
 
 
+class Springs(FeatureTable):
+    """Each frame encodes a position and a velocity, which ``states`` keeps for renderings."""
+
+    def __init__(self, labels: Labels, states: NDArray[np.float64], encoder: str) -> None:
+        super().__init__(labels, encode(states, encoder))
+        self.states = states
+
+
 def spring_mass(encoder: str = "mlp", count: int = 300, scene_seed: int = 0) -> FeatureTable:
     """Each property is uniform within one of five bins of equal width.
 
@@ -27,8 +35,7 @@ def spring_mass(encoder: str = "mlp", count: int = 300, scene_seed: int = 0) -> 
         low + (bins + scene_rng(scene_seed).random(bins.shape)) * (high - low) / LEVELS
     )
     labels = Labels(tuple(RANGES), values, bins, grid_folds(bins))
-    features = encode(motion(values[:, 0], values[:, 1], TIMES), encoder)
-    return in_papers_units(FeatureTable(labels, features))
+    return in_papers_units(Springs(labels, motion(values[:, 0], values[:, 1], TIMES), encoder))
 
 
 def motion(stiffness: ArrayLike, damping: ArrayLike, times: ArrayLike) -> NDArray[np.float64]:

@@ -12,6 +12,7 @@ from emcomm_envs import Transcript, World, make, make_game
 from emcomm_envs.extras import MissingExtraError
 from emcomm_envs.rendering import render_round
 from emcomm_envs.rendering.canvas import CHOSEN, INK, RIGHT, WRONG, Canvas
+from emcomm_envs.rendering.referents import draw_referent
 from emcomm_envs.rendering.strobe import strobe_of
 from emcomm_envs.worlds.world import FeatureTable
 
@@ -95,6 +96,28 @@ def test_only_a_shipped_scene_set_is_drawn_from_its_trajectories():
     assert strobe_of(FeatureTable(ramp.labels, ramp.features[::-1])) is None
     few = make_game("emcomm/ramp-v0", observation="trajectory", frames=4).world
     assert tuple(strobe_of(few).world_frames)[::3] == (0, 23)
+
+
+def card(world, referent, frames=None):
+    canvas = Canvas(300, 200)
+    draw_referent(canvas, canvas.area, world, np.array([referent]), frames)
+    return canvas.frame()
+
+
+def test_a_spring_is_drawn_where_its_mass_is():
+    world, depths = make_game("emcomm/spring_mass-v0").world, []
+    for referent, frame in np.ndindex(len(world.labels) // 100, world.frames):
+        rows, _ = (card(world, 100 * referent, [frame]) == CHOSEN).all(axis=-1).nonzero()
+        depths.append(rows.mean())
+    positions = make_game("emcomm/spring_mass-v0", encoder="raw").world.features[::100, :, 0]
+    assert np.corrcoef(depths, positions.ravel())[0, 1] > 0.999
+
+
+def test_a_quadrant_of_a_scene_shows_shapes_only_if_its_features_count_some():
+    world = make_game("emcomm/abstract_scenes-v0", encoder="raw").world
+    counts = world.features[:5, :, 0]
+    coloured = [np.ptp(card(world, x, [y]), axis=-1).max() > 50 for x, y in np.ndindex(5, 4)]
+    assert coloured == (counts > 0).ravel().tolist() and 0 < sum(coloured) < 20
 
 
 def test_names_are_plain_text():
