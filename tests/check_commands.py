@@ -12,6 +12,7 @@ import shutil
 import tarfile
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ from samples.videos import greys, write_video
 
 from emcomm_baselines.training.method import BaseMethod
 from emcomm_benchmarks import cli
+from emcomm_benchmarks.scoring.protocol import Deal
 
 CANNOT_RUN = {
     r"scripts/|source |pip install ": "CI itself installs and tests in this way",
@@ -37,6 +39,7 @@ CANNOT_RUN = {
 }
 SMALL_FLAGS = {
     "dataset (ramp|collision)": {"--count": "25", "--workers": "1"},
+    "benchmark ": {"--tasks": "signal"},
     "reproduce [a-z]": {"--seeds": "0"},
     ".*--seeds ": {"--seeds": "0-1"},
 }
@@ -78,12 +81,16 @@ def small_arguments(command):
     for pattern, flags in SMALL_FLAGS.items():
         for flag, value in flags.items() if re.match(pattern, command) else ():
             at = words.index(flag) if flag in words else len(words)
-            words[at : at + 2] = flag, value
+            given = list(takewhile(lambda word: not word.startswith("--"), words[at + 1 :]))
+            words[at : at + 1 + len(given)] = flag, value
     return words
 
 
 def use_stand_ins(monkeypatch):
-    configured = BaseMethod.configured
+    configured, deal_of = BaseMethod.configured, Deal.of
+    monkeypatch.setattr(Deal, "of", lambda *given: dataclasses.replace(deal_of(*given), rounds=100))
+    monkeypatch.setattr("emcomm_benchmarks.scoring.symbols.PERMUTATIONS", 2)
+    monkeypatch.setattr("emcomm_benchmarks.runs.sheets.ROUNDS", 100)
     monkeypatch.setattr(BaseMethod, "configured", lambda *given: shortened(configured(*given)))
     monkeypatch.setattr("emcomm_envs.datasets.features.pretrained.PretrainedEncoder", TinyModel)
     monkeypatch.setattr("emcomm_envs.datasets.simulation.bullet.film", film_noise)
@@ -95,8 +102,8 @@ def use_stand_ins(monkeypatch):
 
 def shortened(config):
     """The same settings, for a training of a few batches."""
-    batch = getattr(config, "batch_size", 1)
-    most = {"rounds": 6 * batch, "epochs": 2, "oracle_epochs": 1, "batches_per_epoch": 2}
+    batch = min(getattr(config, "batch_size", 1), 16)
+    most = {"batch_size": batch, "rounds": 6 * batch, "epochs": 2, "oracle_epochs": 1}
     most |= dict.fromkeys(["reset_senders_every", "reset_receivers_every"], 3 * batch)
     most |= dict.fromkeys(["imitation_rounds", "warm_up_rounds"], batch)
     changes = {x: min(value, most[x]) for x, value in vars(config).items() if x in most and value}

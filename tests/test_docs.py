@@ -1,9 +1,12 @@
+import json
 import re
 import runpy
+from statistics import mean, stdev
 
 import pytest
 from samples.manual import PAGES, ROOT, check_commands_parse, run_examples, snippets_by_page
 
+from emcomm_benchmarks.runs.records import RESULTS
 from emcomm_envs import ids, metrics
 
 EXAMPLES = snippets_by_page()
@@ -44,3 +47,14 @@ def test_the_citations_are_fresh_and_cover_every_game_and_metric():
     games = [x.removeprefix("emcomm/").removesuffix("-v0") for x in ids()]
     functions = [name for name in metrics.__all__ if name.islower()]
     assert [name for name in games + functions if f"`{name}`" not in page] == []
+
+
+def test_the_readmes_results_are_those_of_committed_records():
+    recorded = set()
+    for path in RESULTS.glob("*.json"):
+        runs = json.loads(path.read_text("utf-8"))["runs"]
+        scores = [100 * x for run in runs if (x := run.get("scores", {}).get("test_accuracy"))]
+        if len(scores) > 1:
+            recorded.add((f"{mean(scores):.1f} ± {stdev(scores):.1f}", str(len(scores))))
+    stated = re.findall(r"^\|[^|]+\| ([\d.]+ ± [\d.]+)% \| (\d+) \|", prose(PAGES[0]), re.MULTILINE)
+    assert stated and [row for row in stated if row not in recorded] == []
