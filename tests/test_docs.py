@@ -50,11 +50,13 @@ def test_the_citations_are_fresh_and_cover_every_game_and_metric():
 
 
 def test_the_readmes_results_are_those_of_committed_records():
-    recorded = set()
+    recorded = []
     for path in RESULTS.glob("*.json"):
         runs = json.loads(path.read_text("utf-8"))["runs"]
-        scores = [100 * x for run in runs if (x := run.get("scores", {}).get("test_accuracy"))]
-        if len(scores) > 1:
-            recorded.add((f"{mean(scores):.1f} ± {stdev(scores):.1f}", str(len(scores))))
-    stated = re.findall(r"^\|[^|]+\| ([\d.]+ ± [\d.]+)% \| (\d+) \|", prose(PAGES[0]), re.MULTILINE)
-    assert stated and [row for row in stated if row not in recorded] == []
+        scores = [run.get("scores", {}).get("test_accuracy") for run in runs]
+        if len(scores) > 1 and None not in scores:
+            recorded.append([100 * mean(scores), 100 * stdev(scores), len(scores)])
+    rows = re.findall(r"^\|[^|]+\| ([\d.]+) ± ([\d.]+)% \| (\d+) \|", prose(PAGES[0]), re.MULTILINE)
+    assert rows
+    for row in rows:
+        assert pytest.approx([float(x) for x in row], abs=0.0501) in recorded, row

@@ -25,6 +25,7 @@ COMMAND = re.compile(r"^emcomm (?:.*\\\n)*.*", re.MULTILINE)
 def snippets_by_page(language="python"):
     block = re.compile(rf"```{language}\n(.*?)```", re.DOTALL)
     found = {page.stem: "\n".join(block.findall(page.read_text("utf-8"))) for page in PAGES}
+    assert len(found) == len(PAGES), "two pages share a name, so one would go unchecked"
     return {name: code for name, code in found.items() if code}
 
 
