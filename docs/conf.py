@@ -14,7 +14,6 @@ project = html_title = "emcomm-envs"
 release = emcomm_envs.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_copybutton"]
 myst_heading_anchors = 4
-smartquotes = False  # it would turn the two hyphens of a flag into a dash
 
 autodoc_default_options = {"members": True, "member-order": "bysource"}
 autodoc_typehints = "description"
