@@ -21,6 +21,7 @@ from emcomm_benchmarks.cli import (
     play,
     sheet,
     study,
+    suite,
     sweep,
     training,
 )
@@ -35,6 +36,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "sweep": sweep.sweep,
     "compare": sweep.compare,
     "reproduce": training.reproduce,
+    "benchmark": suite.benchmark,
     "evaluate": benchmark.evaluate,
     "leaderboard": benchmark.leaderboard,
     "recompute": benchmark.recompute,

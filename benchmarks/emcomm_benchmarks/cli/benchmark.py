@@ -4,6 +4,7 @@ from pathlib import Path
 
 import rich
 
+from emcomm_benchmarks.cli.arguments import Assignments, parse_assignments
 from emcomm_benchmarks.leaderboard import recomputation, submission
 from emcomm_benchmarks.leaderboard.entries import committed_entries, read_entry
 from emcomm_benchmarks.leaderboard.sources import agents_from
@@ -11,10 +12,8 @@ from emcomm_benchmarks.leaderboard.standings import standings
 from emcomm_benchmarks.leaderboard.tasks import LEAST_SEEDS, TRACKS, find_task
 from emcomm_benchmarks.runs.records import RESULTS, distinct_seeds, ignores_seeds
 from emcomm_benchmarks.runs.run_folder import plan_and_seeds
-from emcomm_benchmarks.runs.seed_ranges import parse_seeds
 from emcomm_benchmarks.runs.tables import closing_table
 from emcomm_envs.checks import check_choice
-from emcomm_envs.files import atomic_write
 
 
 def evaluate(
@@ -27,6 +26,10 @@ def evaluate(
     track: str | None = None,
     train_rounds: tuple[int, ...] = (),
     train_cpu_seconds: tuple[float, ...] = (),
+    settings: Assignments = (),
+    pretraining: str | None = None,
+    further_views: str | None = None,
+    built_in: str | None = None,
     overwrite: bool = False,
 ) -> None:
     """Score your own agents on a task of the benchmark.
@@ -40,40 +43,49 @@ def evaluate(
         track: reward, answer or gradients: the most that training was given.
         train_rounds: What one seed trained for; or a number for each seed.
         train_cpu_seconds: Likewise.
+        settings: Those of the training, such as rate=0.01. A run folder's own are stated too.
+        pretraining: What the agents learned before the game, or "none".
+        further_views: Likewise, what they were shown outside the rounds.
+        built_in: Likewise, what their design assumes about the world or the language.
         overwrite: Replace the file given as --out.
     """
     find_task(task)  # before the agents' file runs
-    chosen = sorted(set(parse_seeds(seeds)))
-    if chosen != list(range(len(chosen))):
-        raise ValueError("Seeds run from 0 up with none left out, such as --seeds 0-9.")
+    count, config = submission.count_seeds(seeds), parse_assignments(settings)
     if track and (folder := Path(agents).expanduser()).is_dir():
-        _check_track(track, folder)
+        plan = plan_and_seeds(folder)[0]
+        _check_track(track, plan.get("track"), folder)
+        # The stated cost covers the earlier training too, whose path means nothing elsewhere.
+        config |= {name: x for name, x in plan["config"].items() if name != "start_from"}
     with agents_from(agents) as source:
         record = submission.evaluate(
             task,
             source,
-            seeds=len(chosen),
+            seeds=count,
             method=method,
             track=track,
             train_rounds=train_rounds or None,
             train_cpu_seconds=train_cpu_seconds or None,
+            settings=config,
+            pretraining=pretraining,
+            further_views=further_views,
+            built_in=built_in,
             out=out,
             overwrite=overwrite,
         )
     rich.print(closing_table(record, {}))
     if ignores_seeds(record):
         print(
-            f"FLAGGED: the {len(chosen)} seeds give only {distinct_seeds(record)} distinct set(s) "
+            f"FLAGGED: the {count} seeds give only {distinct_seeds(record)} distinct set(s) "
             f"of agents. {agents} must train or load other agents for each seed."
         )
     if out:
         print(f"Record: {out}")
 
 
-def _check_track(stated: str, folder: Path) -> None:
+def _check_track(stated: str, given: str | None, folder: Path) -> None:
     """An entry may not claim that its agents were given less than their run says."""
     check_choice("track", stated, TRACKS)
-    given, rising = plan_and_seeds(folder)[0].get("track"), list(TRACKS)
+    rising = list(TRACKS)
     if given in rising and rising.index(stated) < rising.index(given):
         raise ValueError(f"{folder} was trained on the track {given!r}, and not {stated!r}.")
 
@@ -99,16 +111,18 @@ def leaderboard(
     out: Path = Path("leaderboard"),
     table: Path | None = None,
     ledger: Path | None = None,
+    manual: str = "../",
 ) -> None:
     """Build the leaderboard from the committed records, and from any others.
 
     Args:
         records: More entries: files from `emcomm evaluate`, or run folders.
-        out: The folder for index.html.
+        out: The folder for index.html, leaderboard.csv and leaderboard.json.
         table: The Markdown file; by default leaderboard.md in that folder.
         ledger: The list of recomputed entries; by default the committed one.
+        manual: The address of the manual's site, as seen from index.html. The page links to it.
     """
-    from emcomm_benchmarks.leaderboard.pages import SIGNATURE, html_page, markdown_page
+    from emcomm_benchmarks.leaderboard.pages import write_site
 
     if ledger and not ledger.is_file():
         raise FileNotFoundError(f"There is no ledger {ledger}.")
@@ -116,14 +130,5 @@ def leaderboard(
     print(f"{len(given)} entries given, and {len(committed)} from {RESULTS}.")
     entries = [*given, *committed]
     board = standings(entries, recomputation.recomputed(ledger or recomputation.LEDGER))
-    pages = {
-        out / "index.html": html_page(board),
-        table or out / "leaderboard.md": markdown_page(board),
-    }
-    for path in pages:
-        if path.exists() and SIGNATURE.encode() not in path.read_bytes():
-            raise FileExistsError(f"{path} is not a leaderboard, so it is not replaced.")
-    for path, text in pages.items():
-        with atomic_write(path) as file:
-            file.write(text.encode())
+    for path in write_site(board, out, table or out / "leaderboard.md", manual):
         print(f"Wrote {path}")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from emcomm_baselines.methods.policy_gradient.config import FIRST_DEFAULTS
+from emcomm_benchmarks.leaderboard.tasks import TASKS
 from emcomm_benchmarks.runs.experiment import Experiment
 
 # The default bonus suits naming objects; the ramp is learned faster with less.
@@ -18,8 +19,11 @@ def _entry(name: str, world: str, method: str, seeds: int = 5, **fields: Any) ->
 
 
 def _dialogue(world: str, **settings: Any) -> Experiment:
-    name = f"{world.replace('_', '-')}-reinforce"
-    return Experiment(name, f"emcomm/{world}-v0", "reinforce", {}, IN_DIALOGUES | settings, seeds=5)
+    name, env_id = f"{world.replace('_', '-')}-reinforce", f"emcomm/{world}-v0"
+    is_task = any(task.env_id == env_id for task in TASKS.values())
+    return Experiment(
+        name, env_id, "reinforce", {}, IN_DIALOGUES | settings, seeds=5, on_leaderboard=is_task
+    )
 
 
 EXPERIMENTS = (

@@ -2,14 +2,16 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from emcomm_baselines import METHODS
 from emcomm_baselines.training.stored_games import stored_options
+from emcomm_benchmarks.leaderboard.aids import check_aids
 from emcomm_benchmarks.leaderboard.tasks import LEAST_SEEDS, TASKS, TRACKS, VERSION, BenchmarkTask
 from emcomm_benchmarks.papers import EXPERIMENTS
-from emcomm_benchmarks.runs.records import RESULTS, Record, read_json
+from emcomm_benchmarks.runs.records import RESULTS, Record, read_json, with_scores
 from emcomm_benchmarks.runs.run_folder import ORIGIN, RunFolder
 from emcomm_benchmarks.scoring.protocol import evaluation_options
 from emcomm_envs import make_game
@@ -30,23 +32,36 @@ FIELDS = {
     "runs": list,
 }
 REQUIRED_SCORES = ("test_accuracy", "shuffled_accuracy")
+"""Of any version."""
 
 
 @dataclass(frozen=True)
 class Entry:
     task: BenchmarkTask
-    record: Record
+    stored: Record
+    """As its file has it."""
     path: Path
+
+    @cached_property
+    def has_every_split(self) -> bool:
+        """Version 1 asked only for the held-out one."""
+        names = [f"{split}_accuracy" for split in self.task.splits()]
+        return all(run["scores"].get(x) is not None for run in self.stored["runs"] for x in names)
+
+    @cached_property
+    def record(self) -> Record:
+        """With each run's ``score``, if its accuracies suffice."""
+        return with_scores(self.stored) if self.has_every_split else self.stored
 
     @property
     def fingerprint(self) -> str:
         """Changes with anything that the record says."""
-        return digest(json.dumps(self.record, sort_keys=True))
+        return digest(json.dumps(self.stored, sort_keys=True))
 
     def seed_fingerprints(self) -> list[str]:
         """For each run. One stays the same when other seeds join the record."""
-        plan = {name: x for name, x in self.record.items() if name not in ("runs", *ORIGIN)}
-        return [digest(json.dumps([plan, run], sort_keys=True)) for run in self.record["runs"]]
+        plan = {name: x for name, x in self.stored.items() if name not in ("runs", *ORIGIN)}
+        return [digest(json.dumps([plan, run], sort_keys=True)) for run in self.stored["runs"]]
 
 
 def committed_entries() -> list[Entry]:
@@ -73,7 +88,9 @@ def read_entry(path: Path) -> Entry:
         for name, kind in FIELDS.items():
             _check_field(record, name, kind)
         check_method(record.get("method"), record.get("track"))
-        if (version := record.get("benchmark_version", 1)) != VERSION:
+        check_aids(record.get("aids", {}))
+        json.dumps(record["config"], allow_nan=False)  # the board's own JSON repeats it
+        if (version := record.get("benchmark_version", 1)) not in range(1, VERSION + 1):
             raise ValueError(f"it is for benchmark version {version!r:.20}, and this is {VERSION}.")
         if record["config"].get("start_from") is not None:
             raise ValueError(
@@ -82,6 +99,7 @@ def read_entry(path: Path) -> Entry:
             )
         task = _task_of(record)
         _check_runs(record["runs"])
+        _check_accuracies(record, task.splits())
     except ValueError as error:
         raise ValueError(f"{path} is refused: {error}") from error
     return Entry(task, record, path)
@@ -112,7 +130,7 @@ def _task_of(record: Record) -> BenchmarkTask:
     tasks = [task for task in TASKS.values() if task.env_id == env_id]
     if not tasks:
         raise ValueError(f"{env_id!r:.100} is in no task. The tasks are {', '.join(TASKS)}.")
-    if record["data_checksum"] != tasks[0].data_checksum:
+    if not (tasks := [task for task in tasks if task.data_checksum == record["data_checksum"]]):
         raise ValueError("it was made on other data than the task's: its checksum differs.")
     game = make_game(env_id, **stored_options(env_id, options))
     same = [task for task in tasks if task.game().rules == game.rules]
@@ -143,14 +161,25 @@ def _check_runs(runs: list[Any]) -> None:
             for name, value in run[kind].items():
                 if value is not None:
                     _check_size(name, value)
-        for name in REQUIRED_SCORES:
-            if (share := run["scores"].get(name)) is None or not 0 <= share <= 1:
-                raise ValueError(f"{name} of seed {run['seed']} must be from 0 to 1; got {share}.")
     seeds = sorted(run["seed"] for run in runs)
     if len(seeds) < LEAST_SEEDS:
         raise ValueError(f"it is short of seeds: it has {len(seeds)}, and needs {LEAST_SEEDS}.")
     if seeds != list(range(len(seeds))):
         raise ValueError(f"its seeds must be 0 to {len(seeds) - 1}, each once and none left out.")
+
+
+def _check_accuracies(record: Record, splits: list[str]) -> None:
+    ranked = [f"{split}_accuracy" for split in splits]
+    for run in record["runs"]:
+        scores, seed = run["scores"], run["seed"]
+        stated = [x for x in ranked if "own_rounds" in record or scores.get(x) is not None]
+        for name in (*REQUIRED_SCORES, *stated):
+            if (share := scores.get(name)) is None or not 0 <= share <= 1:
+                raise ValueError(f"{name} of seed {seed} must be from 0 to 1; got {share}.")
+        if "mixed_accuracy" in scores.keys() - set(ranked):
+            raise ValueError(f"seed {seed} has a mixed_accuracy, and the task has no such split.")
+        if scores.get("score", lowest := min(scores[name] for name in stated)) != lowest:
+            raise ValueError(f"the score of seed {seed} is not its lowest accuracy, {lowest}.")
 
 
 def _check_field(content: Record, name: str, kind: type) -> None:

@@ -10,7 +10,7 @@ from emcomm_benchmarks.leaderboard.entries import Entry
 from emcomm_benchmarks.leaderboard.submission import Agents, pairings_of
 from emcomm_benchmarks.runs.records import RESULTS, Record
 from emcomm_benchmarks.scoring import policies
-from emcomm_benchmarks.scoring.protocol import Deal, Pairings, play, rounded, with_score
+from emcomm_benchmarks.scoring.protocol import Deal, Pairings, play, rounded
 from emcomm_envs import Game, Symbols
 from emcomm_envs.files import atomic_write
 
@@ -30,7 +30,7 @@ def recompute(entry: Entry, agents: Agents, ledger: Path = LEDGER) -> int:
         replayed = _replay(game, pairings_of(agents, run["seed"]), deal)
         for kind in ("scores", "nulls"):
             for name, found in replayed[kind].items():
-                stated = with_score(run)[kind].get(name)
+                stated = run[kind].get(name)
                 errors[kind, name] += abs((found or 0) - (stated or 0)) / len(new)
                 if (stated is None) != (found is None) or errors[kind, name] > TOLERANCE:
                     raise ValueError(

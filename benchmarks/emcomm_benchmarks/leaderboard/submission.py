@@ -10,8 +10,10 @@ import numpy as np
 
 import emcomm_envs
 from emcomm_baselines import METHODS
+from emcomm_benchmarks.leaderboard.aids import stated_aids
 from emcomm_benchmarks.leaderboard.entries import check_cost, check_method
 from emcomm_benchmarks.leaderboard.tasks import LEAST_SEEDS, VERSION, find_task
+from emcomm_benchmarks.runs.plans import storable
 from emcomm_benchmarks.runs.records import Record, ignores_seeds, leaks, write_json
 from emcomm_benchmarks.runs.seed_ranges import Seeds, parse_seeds
 from emcomm_benchmarks.scoring import policies
@@ -40,6 +42,10 @@ def evaluate(
     track: str | None = None,
     train_rounds: int | Sequence[int] | None = None,
     train_cpu_seconds: float | Sequence[float] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    pretraining: str | None = None,
+    further_views: str | None = None,
+    built_in: str | None = None,
     out: str | Path | None = None,
     overwrite: bool = False,
 ) -> Record:
@@ -56,15 +62,23 @@ def evaluate(
         track: ``"reward"``, ``"answer"`` or ``"gradients"``: the most that training was given.
         train_rounds: What one seed trained for; or a number for each seed.
         train_cpu_seconds: Likewise.
-        out: The file to write. It then needs the four arguments above.
+        settings: Those of the training, by name.
+        pretraining: What the agents learned before the game, or ``"none"``.
+        further_views: Likewise, what they were shown outside the rounds.
+        built_in: Likewise, what their design assumes about the world or the language.
+        out: The file to write. It then needs the method, the track and both costs.
         overwrite: Replace that file if it exists.
 
     >>> record = evaluate("signal", lambda seed: emcomm_envs.scripted("emcomm/signal-v0"), seeds=2)
-    >>> [run["scores"]["test_accuracy"] for run in record["runs"]]
+    >>> [run["scores"]["score"] for run in record["runs"]]
     [1.0, 1.0]
     """
     chosen, path = find_task(task), Path(out).expanduser() if out else None
-    seeds = _count(seeds)
+    seeds = count_seeds(seeds)
+    aids = stated_aids(pretraining=pretraining, further_views=further_views, built_in=built_in)
+    if not isinstance(settings := settings or {}, Mapping):
+        raise ValueError(f"settings must map names to values; got {settings!r:.100}.")
+    config = {str(name): storable(name, value) for name, value in settings.items()}
     if not callable(agents):
         raise ValueError("agents must be a function from a seed to that seed's policies by seat.")
     rounds, seconds = (
@@ -103,7 +117,8 @@ def evaluate(
         **plan,
         "method": method or "your agents",
         "track": track,
-        "config": {},
+        "config": config,
+        "aids": aids,
         "data_checksum": chosen.data_checksum,
         "package_version": emcomm_envs.__version__,
         "hardware": f"{platform.system()} {platform.machine()}",
@@ -128,9 +143,9 @@ def pairings_of(agents: Agents, seed: int) -> Pairings:
     return list(pairings)
 
 
-def _count(seeds: int | Seeds) -> int:
+def count_seeds(seeds: int | Seeds) -> int:
     if isinstance(seeds, Iterable):
-        listed = sorted(parse_seeds(seeds))
+        listed = sorted(set(parse_seeds(seeds)))
         if listed != list(range(seeds := len(listed))):
             raise ValueError("Seeds run from 0 up with none left out, such as --seeds 0-9.")
     check_count("seeds", seeds, most=MAX_SEEDS)

@@ -11,16 +11,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 
 import emcomm_benchmarks
 import emcomm_envs
 from emcomm_baselines import METHODS
 from emcomm_benchmarks import TASKS
 from emcomm_benchmarks.cli import main
+from emcomm_benchmarks.leaderboard.aids import aids_of
 from emcomm_benchmarks.leaderboard.entries import committed_entries, read_entry
 from emcomm_benchmarks.leaderboard.languages import drawing_topsims, pictures_of
-from emcomm_benchmarks.leaderboard.standings import bootstrap_interval
+from emcomm_benchmarks.leaderboard.standings import standings
 from emcomm_benchmarks.runs.records import RESULTS, values_of
 
 DOCS = Path(__file__).parents[3] / "docs"
@@ -62,6 +62,11 @@ def test_the_committed_table_is_fresh(tmp_path):
     assert fresh.read_bytes() == committed.read_bytes(), (
         "emcomm leaderboard --table docs/leaderboard.md"
     )
+
+
+def test_five_tasks_have_no_row_above_90_percent():
+    board = standings(committed_entries(), set())
+    assert sum(bool(x.rows) and all(row.score <= 0.9 for row in x.rows) for x in board) >= 5
 
 
 def test_every_task_has_two_methods_and_every_method_a_row():
@@ -152,6 +157,52 @@ def test_a_row_says_that_its_seeds_are_of_two_programs(tmp_path, only_given_entr
     assert "| 10, from 2 programs |" in (tmp_path / "leaderboard.md").read_text("utf-8")
 
 
+def rows_of(*paths):
+    assert main(["leaderboard", *map(str, paths), "--out", str(paths[0].parent)]) == 0
+    return json.loads((paths[0].parent / "leaderboard.json").read_text("utf-8"))["rows"]
+
+
+def test_a_row_states_what_an_outsiders_training_used(tmp_path, only_given_entries):
+    (tmp_path / "agents.py").write_text(AGENTS)
+    flags = [x for name, value in ABOUT.items() for x in (f"--{name}", str(value))]
+    stated = ["--pretraining", "On the labels", "--built-in", "None.", "--settings", "rate=0.5"]
+    command = ["evaluate", "signal", f"{tmp_path}/agents.py:load", "--out", f"{tmp_path}/x.json"]
+    assert main([*command, *flags, *stated]) == 0
+    [row] = rows_of(tmp_path / "x.json")
+    aids = row["pretraining"], row["further_views"], row["built_in"]
+    assert aids == ("On the labels", None, "none") and row["settings"] == {"rate": 0.5}
+    assert "| pretraining, aids not stated |" in (tmp_path / "leaderboard.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "used"),
+    [
+        ("attributes-gumbel-il", ["pretraining"]),
+        ("ramp-plus", ["built_in"]),
+        ("greg-unshared", ["further_views"]),
+        ("greg-unshared-plus", ["further_views", "built_in"]),
+        ("signal-rnn-hybrid", []),
+    ],
+)
+def test_a_bundled_methods_aids_follow_from_its_record(name, used):
+    record = record_of(name) | {"aids": {"pretraining": "none", "built_in": "none"}}
+    assert [aid for aid, text in aids_of(record).items() if text != "none"] == used
+
+
+def test_an_entry_of_version_1_is_ranked_only_if_it_has_every_split(tmp_path, only_given_entries):
+    record = json.loads((DOCS.parent / "tests/released/0.1.0/entry.json").read_text())
+    record["runs"][0]["scores"]["train_accuracy"] = 0.5
+    (tmp_path / "whole.json").write_text(json.dumps(record))
+    del record["runs"][0]["scores"]["train_accuracy"]
+    (tmp_path / "short.json").write_text(json.dumps(record | {"method": "Short"}))
+    whole, short = rows_of(tmp_path / "short.json", tmp_path / "whole.json")
+    assert whole["seed_scores"][0] == 0.5 and whole["shared_rounds"]
+    assert read_entry(tmp_path / "whole.json").record["runs"][0]["scores"]["score"] == 0.5
+    assert short["score"] is None and short["test_accuracy"] == whole["test_accuracy"]
+    table = (tmp_path / "leaderboard.md").read_text("utf-8")
+    assert "| Short | unranked |" in table and "**Short**" not in table and "**Urns**" in table
+
+
 def test_an_entry_that_appears_during_the_scoring_is_kept(tmp_path):
     def slow(seed):
         (tmp_path / "x.json").write_text("another command's")
@@ -197,8 +248,9 @@ def test_an_error_in_the_users_code_keeps_its_traceback(tmp_path):
     assert "cannot reshape" in str(caught.value.__cause__)
 
 
-def test_another_file_is_not_taken_for_an_old_leaderboard(tmp_path, only_given_entries):
-    (tmp_path / "index.html").write_text("my site")
+@pytest.mark.parametrize("name", ["index.html", "leaderboard.csv", "leaderboard.json"])
+def test_another_file_is_not_taken_for_an_old_leaderboard(name, tmp_path, only_given_entries):
+    (tmp_path / name).write_text("my site")
     assert main(["leaderboard", "--out", str(tmp_path)]) == 1
     assert [path.read_text() for path in tmp_path.glob("*.*")] == ["my site"]
 
@@ -207,7 +259,7 @@ def test_another_file_is_not_taken_for_an_old_leaderboard(tmp_path, only_given_e
     ("spoil", "reason"),
     [
         (lambda x: x.pop("runs"), "malformed: runs"),
-        (lambda x: x.update(benchmark_version=2), "benchmark version 2"),
+        (lambda x: x.update(benchmark_version=3), "benchmark version 3"),
         (lambda x: x.update(format=2), "newer emcomm-envs"),
         (lambda x: x.update(runs=x["runs"][:4]), "short of seeds: it has 4"),
         (lambda x: x["runs"].pop(2), "none left out"),
@@ -216,12 +268,20 @@ def test_another_file_is_not_taken_for_an_old_leaderboard(tmp_path, only_given_e
         (lambda x: x["runs"][0]["scores"].update(test_accuracy=1.2), "from 0 to 1"),
         (lambda x: x["runs"][0]["scores"].update(posdis=float("nan")), "finite"),
         (lambda x: x["runs"][0]["scores"].pop("shuffled_accuracy"), "shuffled_accuracy"),
+        (lambda x: x["runs"][0]["scores"].update(train_accuracy=-1), "from 0 to 1"),
+        (lambda x: x["runs"][0]["scores"].update(score=1), "not its lowest accuracy"),
+        (
+            lambda x: x.update(own_rounds=True) or x["runs"][1]["scores"].pop("mixed_accuracy"),
+            "mixed_accuracy of seed 1",
+        ),
+        (lambda x: x.update(aids={"pretraining": 3}), "pretraining must be a text"),
+        (lambda x: x.update(aids={"luck": "some"}), "aids may state only"),
         (lambda x: x.update(data_checksum="0" * 24), "other data"),
         (lambda x: x["train_options"].update(data="mine.npz"), "other data"),
         (lambda x: x["train_options"].update(fold=1), "train_options"),
         (lambda x: x["train_options"].update(max_len=9), "train_options"),
         (lambda x: x["eval_options"].update(rounds=50), "eval_options"),
-        (lambda x: x.update(env_id="emcomm/flat_drop-v0"), "in no task"),
+        (lambda x: x.update(env_id="emcomm/spring_mass-v0"), "in no task"),
         (lambda x: x.update(track="reward"), "of the track 'gradients'"),
         (lambda x: x.update(method="two\nlines"), "printable"),
     ],
@@ -267,12 +327,6 @@ def test_any_damage_is_refused_or_harmless(name, tmp_path_factory, data):
         assert "entry.json" in str(error)
     else:
         assert all(0 <= value <= 1 for value in values_of(entry.record, "test_accuracy"))
-
-
-def test_the_interval_is_scipys_percentile_bootstrap():
-    values = values_of(read_entry(RESULTS / "ramp-one-sender.json").record, "test_accuracy")
-    theirs = stats.bootstrap([values], np.mean, method="percentile", random_state=1)
-    assert bootstrap_interval(values) == pytest.approx(theirs.confidence_interval, abs=0.002)
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ def _kottur(setting: str, unseen: float) -> Experiment:
         SEEDS,
         "Kottur et al., 2017",
         paper_values(test_accuracy=unseen, train_accuracy=1.0),
+        on_leaderboard=setting == "minimal",
     )
 
 

@@ -294,6 +294,7 @@ EXPERIMENTS = (
         env_id="emcomm/ramp_damping-v0",
         settings={"batch_size": 64},
         paper=paper_values({"test_accuracy": 0.633, "posdis_eq2": 0.38}),
+        on_leaderboard=True,
     ),
     _ramp(
         "ramp-damping-oracle",
@@ -310,6 +311,7 @@ EXPERIMENTS = (
         "One sender, trained on flat drops themselves.",
         env_id="emcomm/flat_drop-v0",
         paper=paper_values({"test_accuracy": 0.512}),
+        on_leaderboard=True,
     ),
     _ramp(
         "flat-drop-oracle",
