@@ -26,13 +26,15 @@ def parts_known(game):
 
 
 def part_informed(game, players, known, expects_held_out):
-    """Their senders take each referent for the first one that fits what they know.
+    """Their senders take each referent for one that fits what they know.
 
-    They prefer a held-out one if they expect that, and otherwise one from training.
+    That is a held-out one if they expect so, and otherwise the most ordinary one.
     """
     kinds = np.unique(known, axis=0, return_inverse=True)[1].ravel()
-    pools = [game.on(split).referents.own for split in ("test", "train")]
-    order = np.concatenate([*pools[:: 1 if expects_held_out else -1], np.arange(len(kinds))])
+    bins = game.world.labels.bins
+    order = abs(bins - np.median(bins, axis=0)).sum(axis=1).argsort(kind="stable")
+    if expects_held_out:
+        order = np.concatenate([game.on("test").referents.own, order])
     taken_for = order[np.unique(kinds[order], return_index=True)[1]][kinds]
 
     def sender(seat):
@@ -59,7 +61,6 @@ def test_part_informed_agents_score_low_and_informed_ones_win(name):
     for known, expects_held_out in product(parts_known(game), (False, True)):
         agents = [part_informed(game, players, known, expects_held_out)]
         scores.append(min(play(game, agents, x, deal).accuracy for x in task.splits()))
-    print(name, max(scores))
     assert reference.oracle == 1
     assert reference.chance < max(scores) < (reference.chance + 1) / 2
 
