@@ -41,12 +41,14 @@ class Shapes(NamedTuple):
 class AbstractScenes(FeatureTable):
     """Each frame encodes one quadrant of a scene, whose ``shapes`` are kept for renderings."""
 
-    def __init__(self, labels: Labels, shapes: Shapes, encoder: str) -> None:
-        super().__init__(labels, encode(summarise_quadrants(shapes), encoder))
+    def __init__(self, labels: Labels, shapes: Shapes, encoder: str, encoder_seed: int) -> None:
+        super().__init__(labels, encode(summarise_quadrants(shapes), encoder, encoder_seed))
         self.shapes = shapes
 
 
-def abstract_scenes(encoder: str = "mlp", count: int = 300, scene_seed: int = 0) -> FeatureTable:
+def abstract_scenes(
+    encoder: str = "mlp", count: int = 300, scene_seed: int = 0, encoder_seed: int = 0
+) -> FeatureTable:
     """The properties are the number of shapes, and the mean that their radii are drawn around.
 
     Args:
@@ -57,7 +59,7 @@ def abstract_scenes(encoder: str = "mlp", count: int = 300, scene_seed: int = 0)
     values = np.column_stack([NUMEROSITIES[bins[:, 0]], SIZES[bins[:, 1]]])
     shapes = scatter(scene_rng(scene_seed), values[:, 0], values[:, 1])
     labels = Labels(("numerosity", "size"), values, bins, grid_folds(bins))
-    return in_papers_units(AbstractScenes(labels, shapes, encoder))
+    return in_papers_units(AbstractScenes(labels, shapes, encoder, encoder_seed))
 
 
 def scatter(

@@ -43,7 +43,8 @@ def physics101(
             ``"restitution"``. Clips that lack one of them are left out. ``"residual_mass"`` is
             what a linear fit on volume leaves of the mass.
         holdout: ``"objects"`` (the default), for which fold k is the split of the paper's seed k;
-            or ``"within_material"``, one object of each material that has several.
+            ``"probe_objects"``, the other splits that its Table 11 drew; or ``"within_material"``,
+            one object of each material that has several.
     """
     if data is None:
         raise FileNotFoundError(
@@ -107,7 +108,8 @@ def _world(
     names = np.unique(objects)
     check_count("the number of measured objects", len(names), least=LEAST_HELD_OUT + 2)
     # The authors' generator and seeds, so that the splits are theirs.
-    generators = (np.random.RandomState(1000 * fold + 42) for fold in range(FOLDS))
+    seeds = (fold if holdout == "probe_objects" else 1000 * fold + 42 for fold in range(FOLDS))
+    generators = map(np.random.RandomState, seeds)
     held_out = [np.isin(objects, HOLDOUTS[holdout](names, rng)) for rng in generators]
     labels = label({name: column[measured] for name, column in columns.items()}, held_out=held_out)
     labels = replace(labels, gaps=tuple(GAPS[name] for name in columns))
@@ -134,7 +136,7 @@ def _features_name(arrays: dict[str, NDArray[Any]], backbone: str | None) -> str
     return name
 
 
-def _any_objects(names: Names, rng: np.random.RandomState) -> Names:
+def any_objects(names: Names, rng: np.random.RandomState) -> Names:
     return rng.choice(names, max(LEAST_HELD_OUT, len(names) // 5), replace=False)
 
 
@@ -147,6 +149,7 @@ def _one_of_each_material(names: Names, rng: np.random.RandomState) -> Names:
 
 
 HOLDOUTS: dict[str, Callable[[Names, np.random.RandomState], Names]] = {
-    "objects": _any_objects,
+    "objects": any_objects,
+    "probe_objects": any_objects,
     "within_material": _one_of_each_material,
 }

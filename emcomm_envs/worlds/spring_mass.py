@@ -17,12 +17,16 @@ TIMES = (0.0, 0.5, 1.0, 1.5)
 class Springs(FeatureTable):
     """Each frame encodes a position and a velocity, which ``states`` keeps for renderings."""
 
-    def __init__(self, labels: Labels, states: NDArray[np.float64], encoder: str) -> None:
-        super().__init__(labels, encode(states, encoder))
+    def __init__(
+        self, labels: Labels, states: NDArray[np.float64], encoder: str, encoder_seed: int
+    ) -> None:
+        super().__init__(labels, encode(states, encoder, encoder_seed))
         self.states = states
 
 
-def spring_mass(encoder: str = "mlp", count: int = 300, scene_seed: int = 0) -> FeatureTable:
+def spring_mass(
+    encoder: str = "mlp", count: int = 300, scene_seed: int = 0, encoder_seed: int = 0
+) -> FeatureTable:
     """Each property is uniform within one of five bins of equal width.
 
     Args:
@@ -35,7 +39,8 @@ def spring_mass(encoder: str = "mlp", count: int = 300, scene_seed: int = 0) -> 
         low + (bins + scene_rng(scene_seed).random(bins.shape)) * (high - low) / LEVELS
     )
     labels = Labels(tuple(RANGES), values, bins, grid_folds(bins))
-    return in_papers_units(Springs(labels, motion(values[:, 0], values[:, 1], TIMES), encoder))
+    states = motion(values[:, 0], values[:, 1], TIMES)
+    return in_papers_units(Springs(labels, states, encoder, encoder_seed))
 
 
 def motion(stiffness: ArrayLike, damping: ArrayLike, times: ArrayLike) -> NDArray[np.float64]:

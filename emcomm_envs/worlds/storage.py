@@ -17,6 +17,8 @@ from numpy.typing import NDArray
 from emcomm_envs.files import atomic_write
 from emcomm_envs.worlds.attributes import MAX_LEVELS, UnclearColumnError
 from emcomm_envs.worlds.labels import Labels, label
+from emcomm_envs.worlds.papers_units import in_papers_units
+from emcomm_envs.worlds.splits import FOLDS, grid_folds
 from emcomm_envs.worlds.world import FeatureTable, World
 
 DATA_FORMAT = 2
@@ -103,7 +105,11 @@ def load_world_of_first_release(path: str | Path) -> FeatureTable:
 
 def world_of(arrays: dict[str, NDArray[Any]]) -> FeatureTable:
     """The world in the arrays of a file that :func:`load_world` accepts."""
-    return _from_stored(arrays) if "format" in arrays else _from_plain(arrays)
+    if "format" in arrays:
+        return _from_stored(arrays)
+    if "features" not in arrays and "dinov2" in arrays:
+        return _from_published(arrays)
+    return _from_plain(arrays)
 
 
 @contextmanager
@@ -180,6 +186,15 @@ def _from_stored(arrays: dict[str, NDArray[Any]]) -> FeatureTable:
     tables = arrays["values"], arrays["bins"], arrays["held_out"]
     groups, ood = arrays.get("groups"), arrays.get("ood")
     return FeatureTable(Labels(names, *tables, gaps, classes, groups, ood), features)
+
+
+def _from_published(arrays: dict[str, NDArray[Any]]) -> FeatureTable:
+    """The physics paper's own features of a ball, which get its split and keep their units."""
+    labels = label({name: arrays[name] for name in ("elasticity", "friction")})
+    if (levels := (labels.bins.max(axis=0) + 1).tolist()) != [FOLDS, FOLDS]:
+        raise ValueError(f"elasticity and friction must have five levels each; got {levels}.")
+    labels = replace(labels, held_out=grid_folds(labels.bins))
+    return in_papers_units(FeatureTable(labels, arrays["dinov2"].astype(np.float32)))
 
 
 def _from_plain(arrays: dict[str, NDArray[Any]]) -> FeatureTable:

@@ -1,7 +1,7 @@
 """Teach a new receiver to understand frozen senders, on their own task or on another."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -23,8 +23,8 @@ from emcomm_baselines.methods.stacked import initialise
 from emcomm_baselines.training.stage import Stage
 from emcomm_baselines.training.trained import Curve
 from emcomm_baselines.training.trial import Trial
-from emcomm_envs import Game
-from emcomm_envs.checks import check_count
+from emcomm_envs import Comparison, Game
+from emcomm_envs.checks import check_count, check_flag
 from emcomm_envs.languages import messages_in
 from emcomm_envs.rollouts import chunk_size
 from emcomm_envs.trained import TrainedPolicies, Training
@@ -51,7 +51,12 @@ class Taught:
 
 
 def teach(
-    game: Game, senders: Policies, steps: int = 1_400, rounds: int = 8_000, seed: int = 0
+    game: Game,
+    senders: Policies,
+    steps: int = 1_400,
+    rounds: int = 8_000,
+    seed: int = 0,
+    ties: bool = False,
 ) -> Taught:
     """Train a receiver like ``gumbel-il``'s on what ``senders`` say in ``game``'s training rounds.
 
@@ -64,6 +69,8 @@ def teach(
         steps: How many batches of 32 rounds the receiver learns from.
         rounds: The most rounds in which the senders speak.
         seed: Decides the deal and the first weights.
+        ties: In a comparison, also deal tied pairs, whose target is 0, as the physics paper does.
+            A tied question counts as right in ``accuracy``.
 
     >>> agents = emcomm_baselines.load("signal")
     >>> taught = teach(agents.game, agents, steps=100)
@@ -71,10 +78,16 @@ def teach(
     """
     check_count("steps", steps, most=MAX_STEPS)
     check_count("rounds", rounds, least=BATCH_SIZE, most=MAX_STEPS)
+    check_flag("ties", ties)
     if not (game.is_one_shot and game.has_accuracy):
         raise ValueError("A new receiver is taught in a one-shot game that has right answers.")
     trial, game, rng = Trial(seed), game.on("train"), np.random.default_rng(seed)
-    dealt, chunk = game.deal(rng, min(rounds, steps * BATCH_SIZE)), chunk_size(game)
+    dealing = game
+    if ties:
+        if not isinstance(game.task, Comparison):
+            raise ValueError("Only a comparison has ties.")
+        dealing = replace(game, task=replace(game.task, ties=True))
+    dealt, chunk = dealing.deal(rng, min(rounds, steps * BATCH_SIZE)), chunk_size(game)
     parts = (dealt.rows(slice(at, at + chunk)) for at in range(0, len(dealt.answers), chunk))
     said = np.concatenate([messages_in(part, game, senders, rng, game.senders) for part in parts])
 

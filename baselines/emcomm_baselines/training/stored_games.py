@@ -42,11 +42,13 @@ def options_and_game(
 
     Data is known by its checksum, so any file that has it will do, and no other.
     """
-    options = stored_options(plan["env_id"], plan["train_options"])
-    options |= dict.fromkeys(plan.get("seeded_options", ()), seed)
+    stated = stored_options(plan["env_id"], plan["train_options"])
+    options = stated | dict.fromkeys(plan.get("seeded_options", ()), seed)
     if (name := path_option(options)) is None:
         game = make_game(plan["env_id"], **options)
-        if game.world.checksum != plan["data_checksum"]:
+        # A seed may draw a world of its own, and the checksum is that of the plan's options alone.
+        planned = game if options == stated else make_game(plan["env_id"], **stated)
+        if planned.world.checksum != plan["data_checksum"]:
             raise ValueError(f"The data of {plan['env_id']} is not the same as when the run began.")
         return options, game
     objections = []

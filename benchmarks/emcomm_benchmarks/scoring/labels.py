@@ -22,6 +22,7 @@ PERCENTAGES = {
     *("drop_without_friction_of_a", "drop_without_friction_of_b"),
     *("drop_without_main_sender", "drop_without_other_sender"),
     *("gain_from_own_positions", "monotonic_share"),
+    *("held_out_choice_accuracy", "leaking_mass_bin_accuracy", "leaked_share"),
 }
 """The scores that are shares of 1. So are their parts, such as ``test_accuracy/colour``."""
 LABELS = {
@@ -59,6 +60,9 @@ LABELS = {
     "drop_without_elasticity_of_b": "… drop without B's elasticity",
     "drop_without_friction_of_b": "… drop without B's friction",
     "mlp_probe_accuracy": "MLP probe accuracy",
+    "held_out_choice_accuracy": "Chosen on held-out pairs, so optimistic",
+    "leaking_mass_bin_accuracy": "Mass bin accuracy, with the paper's leak",
+    "leaked_share": "… its test clips that the sender trained on",
     "topsim_edit": "TopSim, edit distance",
     "synchrony": "Speaker synchrony",
     "ceiling_accuracy": "The channel's ceiling",

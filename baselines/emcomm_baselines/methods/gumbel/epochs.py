@@ -74,8 +74,12 @@ class EpochTrainer[Model: nn.Module](Stage):
         self.skipped_steps += self.sampler.batches - taken
         self._check(number + 1)
 
+    def is_candidate(self, done: int) -> bool:
+        """Whether the model after so many epochs may be kept as the best."""
+        return done % self.select_every == 0 or done == self.steps
+
     def _check(self, done: int) -> None:
-        candidate = done % self.select_every == 0 or done == self.steps
+        candidate = self.is_candidate(done)
         if candidate or done % CHECK_EVERY == 0:
             self.accuracy[done] = max(self.accuracies(self.model))
         if candidate and not self.accuracy[done] <= self.accuracy[self.best_epoch]:

@@ -55,7 +55,7 @@ def _probes(scenario: str, video: float, still: float, volume: float) -> list[Ex
             f"{scenario}-{name}-probe",
             "Table 11",
             f"Mass in the {scenario} scenario, from {about}.",
-            ONE_SENDER | options,
+            ONE_SENDER | options | {"holdout": "probe_objects"},
             method=None,
             seeds=5,
             analyses=analysis or {"pair_probe": {"hidden": [64]}},
@@ -107,6 +107,18 @@ EXPERIMENTS = (
             mass_bin_accuracy=0.699,
             material_accuracy=0.154,
         ),
+    ),
+    _real(
+        "spring-leaking-probe",
+        "Section 4.10",
+        "The same senders, with the mass probed on unseen objects, and on the authors' five "
+        "splits, whose test objects the sender has mostly trained on. That is no fair score.",
+        SPRING,
+        settings=LOW_RATES,
+        analyses={
+            name: {"data": SPRING["data"]} for name in ("mass_and_material", "mass_of_seen_objects")
+        },
+        paper=paper_values(leaking_mass_bin_accuracy=0.699),
     ),
     _spring("default-rates", "The same at the ramp's learning rates.", {}, DEFAULT_RATES, 0.841),
     _spring("four-senders", "Four senders.", {"senders_per_scene": 4}, DEFAULT_RATES, 0.834),

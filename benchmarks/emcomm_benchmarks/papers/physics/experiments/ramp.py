@@ -16,6 +16,7 @@ from emcomm_benchmarks.runs.experiment import NEEDS_GPU, Experiment, PaperValue,
 HOLISTIC = ONE_SENDER | {"max_len": 1, "vocab_size": 25}
 CROSSED = {"questions": ["elasticity>friction"]}
 VJEPA = {"backbone": "vjepa2"}
+AUTHORS_DROPS = {"data": "flat_drop_dinov2.npz"}
 FRAMES = ONE_SENDER | {"observation": "frames"}
 PLUS_FOR_ONE_SENDER = {
     "ordered_symbols": True,
@@ -135,7 +136,7 @@ EXPERIMENTS = (
         "The single sender, frozen, with new receivers. We use every seed's sender; the paper "
         "picks a compositional one, and its best held-out check.",
         options=ONE_SENDER,
-        analyses={"reuse": {}, "flat_drop_transfer": {}, "feature_r2": {}},
+        analyses={"reuse": {}, "flat_drop_transfer": {}, "feature_r2": {}, "symbol_use": {}},
         paper=paper_values(
             cross_property_accuracy=(0.938, 0.007),
             drop_without_elasticity_of_a=(0.147, 0.016),
@@ -284,6 +285,16 @@ EXPERIMENTS = (
         },
     ),
     _overcomplete(2, 5, 0.764),
+    _ramp(
+        "ramp-overcomplete-held-out-choice",
+        "Appendix C",
+        "The same training, scored by our rule and by the paper's, which chooses the snapshot and "
+        "the receiver on the held-out pairs. The second figure is no fair score.",
+        method=None,
+        options=ONE_SENDER,
+        analyses={"held_out_choice": {}},
+        paper=paper_values({"held_out_choice_accuracy": 0.764}),
+    ),
     _overcomplete(4, 5, 0.824, topsim_manhattan=0.73),
     _overcomplete(2, 10, 0.701),
     _overcomplete(6, 3, 0.768, topsim_manhattan=0.767),
@@ -321,6 +332,33 @@ EXPERIMENTS = (
         method=None,
         analyses={"oracle": {}},
         paper=paper_values(test_accuracy=0.526),
+    ),
+    _ramp(
+        "flat-drop-authors",
+        "Appendix C",
+        "One sender, trained on the features that the authors published.",
+        env_id="emcomm/flat_drop-v0",
+        options=AUTHORS_DROPS,
+        paper={"test_accuracy": PaperValue(0.512, 0.02, recomputed=True)},
+    ),
+    _ramp(
+        "flat-drop-authors-oracle",
+        "Appendix C",
+        "No channel, on the same features.",
+        env_id="emcomm/flat_drop-v0",
+        method=None,
+        options=AUTHORS_DROPS,
+        analyses={"oracle": {}},
+        paper=paper_values(test_accuracy=0.526),
+    ),
+    _ramp(
+        "flat-drop-authors-transfer",
+        "Appendix C",
+        "The senders of `ramp-reuse`, frozen, with a new receiver on the same features. They "
+        "learned on our ramp, as the authors' is not published.",
+        options=ONE_SENDER,
+        analyses={"flat_drop_transfer": AUTHORS_DROPS},
+        paper=paper_values(flat_drop_accuracy=0.423, untrained_sender_accuracy=0.327),
     ),
     _ramp(
         "ramp-plus",

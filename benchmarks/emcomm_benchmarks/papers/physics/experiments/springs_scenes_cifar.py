@@ -24,6 +24,9 @@ ON_TWO = OTHER_DOMAINS | {
     "encoder_widths": (128,),
 }
 ON_SIX = OTHER_DOMAINS | {"receiver_widths": (256, 128)}
+OWN_SCENES = ("scene_seed",)
+OWN_SCENES_AND_ENCODER = (*OWN_SCENES, "encoder_seed")
+DRAWN_ANEW = "Each seed draws its own scenes and random encoder; the paper drew them once."
 SUBSET = "Ours is on 6,000 of the 60,000 images."
 
 
@@ -81,6 +84,7 @@ def _unaided(
         about=f"{about} {SUBSET}" if "data" in options else about,
         analyses={analysis: {"batch_size": 64} if is_oracle else {}},
         paper={"test_accuracy": paper},
+        seeded_options=() if "data" in options else OWN_SCENES,
     )
 
 
@@ -91,7 +95,8 @@ EXPERIMENTS = (
         "spring-mass",
         "spring_mass",
         "Tables 5, 15",
-        "Four senders with one moment each.",
+        f"Four senders with one moment each. {DRAWN_ANEW}",
+        seeded_options=OWN_SCENES_AND_ENCODER,
         paper=paper_values(test_accuracy=(0.938, 0.012), specialisation=0.946),
     ),
     _trained(
@@ -100,6 +105,7 @@ EXPERIMENTS = (
         "Appendix C",
         "The same with the tiling encoder.",
         options={"encoder": "tiling"},
+        seeded_options=OWN_SCENES,
         paper=paper_values(test_accuracy=0.894, specialisation=0.52),
     ),
     _unaided("spring-mass-oracle", "spring_mass", "Table 5", RAW, "oracle", PaperValue(0.957)),
@@ -107,7 +113,8 @@ EXPERIMENTS = (
         "abstract-scenes",
         "abstract_scenes",
         "Tables 5, 15",
-        "Four senders with one quadrant each.",
+        f"Four senders with one quadrant each. {DRAWN_ANEW}",
+        seeded_options=OWN_SCENES_AND_ENCODER,
         paper=paper_values(
             test_accuracy=(0.504, 0.044),
             specialisation=0.582,

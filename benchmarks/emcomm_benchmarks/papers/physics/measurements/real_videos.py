@@ -12,7 +12,7 @@ from emcomm_benchmarks.papers.analyses import AnalysisInput
 from emcomm_envs import evaluate, language
 from emcomm_envs.datasets.physics101 import ARRAYS
 from emcomm_envs.worlds.papers_units import in_papers_units
-from emcomm_envs.worlds.physics101 import material_of
+from emcomm_envs.worlds.physics101 import Names, material_of
 from emcomm_envs.worlds.storage import load_world, read_arrays
 from emcomm_envs.worlds.world import FeatureTable
 
@@ -30,11 +30,16 @@ def sender_zeroing(given: AnalysisInput) -> dict[str, float]:
     }
 
 
+def weighed_objects(given: AnalysisInput, data: str) -> Names:
+    """The object in each of the game's clips."""
+    arrays = read_arrays(given.data_folder / data)
+    return np.asarray(arrays["object_name"][np.isfinite(arrays[ARRAYS["mass"]])], str)
+
+
 def mass_and_material(given: AnalysisInput, data: str) -> dict[str, float]:
     """What a message says of an object that neither the sender nor the probe has seen."""
     game, seed = given.game, given.seed
-    arrays = read_arrays(given.data_folder / data)
-    objects = arrays["object_name"][np.isfinite(arrays[ARRAYS["mass"]])]
+    objects = weighed_objects(given, data)
     heard, labels = probes.heard_messages(game, given.policies), game.world.labels
     materials = [material_of(str(name)) for name in objects]
     varied = [x for x in language(game, given.policies)[0].T if np.ptp(x)]
