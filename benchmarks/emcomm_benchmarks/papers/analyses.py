@@ -46,6 +46,7 @@ _PHYSICS = {
     "selectivity": "collision:selectivity",
     "sender_zeroing": "real_videos:sender_zeroing",
     "mass_and_material": "real_videos:mass_and_material",
+    "mass_topsim": "real_videos:mass_topsim",
     "zero_shot": "real_videos:zero_shot",
 }
 ANALYSES = {

@@ -59,6 +59,7 @@ LABELS = {
     "drop_without_friction_of_a": "… drop without A's friction",
     "drop_without_elasticity_of_b": "… drop without B's elasticity",
     "drop_without_friction_of_b": "… drop without B's friction",
+    "mass_topsim": "TopSim, in grams",
     "mlp_probe_accuracy": "MLP probe accuracy",
     "held_out_choice_accuracy": "Chosen on held-out pairs, so optimistic",
     "leaking_mass_bin_accuracy": "Mass bin accuracy, with the paper's leak",

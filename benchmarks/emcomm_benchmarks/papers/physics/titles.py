@@ -88,6 +88,8 @@ TITLES = {
     "physics101-spring-default-rates": "Real springs, the default rates",
     "physics101-spring-four-senders": "Real springs, four senders",
     "physics101-spring-three-symbols": "Real springs, three symbols to choose from",
+    "physics101-spring-eight-symbols": "Real springs, eight symbols to choose from",
+    "physics101-spring-ten-symbols": "Real springs, ten symbols to choose from",
     "physics101-spring-still": "Real springs, one frame",
     "physics101-spring-within-material": "Real springs, within each material",
     "physics101-spring-residual-mass": "Real springs, mass beyond volume",

@@ -7,7 +7,7 @@ from emcomm_benchmarks.papers.physics.experiments.recipes import (
     NO_PRETRAINING,
     ONE_SENDER,
 )
-from emcomm_benchmarks.runs.experiment import Experiment, paper_values
+from emcomm_benchmarks.runs.experiment import Experiment, PaperValue, paper_values
 
 VIDEOS = "Physics 101's videos"
 SPRING = {"data": "physics101_spring.npz", "backbone": "vjepa2"}
@@ -23,7 +23,8 @@ def _filmed(scenario: str) -> dict[str, Any]:
 
 
 def _real(name: str, source: str, about: str, options: dict[str, Any], **more: Any) -> Experiment:
-    defaults: dict[str, Any] = {"method": "gumbel-il", "seeds": 10}
+    needs = VIDEOS * options["data"].endswith("_vjepa2.npz")
+    defaults: dict[str, Any] = {"method": "gumbel-il", "seeds": 10, "needs": needs}
     return Experiment(
         f"physics101-{name}",
         "emcomm/physics101-v0",
@@ -31,7 +32,6 @@ def _real(name: str, source: str, about: str, options: dict[str, Any], **more: A
         source=f"physics, {source}",
         about=about,
         seeded_options=("fold",),
-        needs=VIDEOS * options["data"].endswith("_vjepa2.npz"),
         **defaults | more,
     )
 
@@ -46,6 +46,19 @@ def _spring(
         SPRING | options,
         settings=settings,
         paper=paper_values(test_accuracy=accuracy),
+    )
+
+
+def _larger_vocabulary(word: str, symbols: int, accuracy: PaperValue) -> Experiment:
+    return _real(
+        f"spring-{word}-symbols",
+        "Section 4.10",
+        f"Two senders, 2×{symbols}, which the paper finds worse than 2×5. {CHOSEN_ON_HOLDOUT}",
+        SPRING | {"vocab_size": symbols},
+        settings=LOW_RATES,
+        seeds=5,
+        paper={"test_accuracy": accuracy},
+        needs="only CPU time, which we have not spent",
     )
 
 
@@ -100,6 +113,7 @@ EXPERIMENTS = (
         settings=LOW_RATES,
         analyses={"sender_zeroing": {}, "mass_and_material": {"data": SPRING["data"]}},
         paper=paper_values(
+            {"mass_symbol_correlation": 0.835},
             test_accuracy=(0.856, 0.058),
             drop_without_main_sender=(0.078, 0.037),
             drop_without_other_sender=(0.021, 0.023),
@@ -116,13 +130,23 @@ EXPERIMENTS = (
         SPRING,
         settings=LOW_RATES,
         analyses={
-            name: {"data": SPRING["data"]} for name in ("mass_and_material", "mass_of_seen_objects")
+            "mass_and_material": {"data": SPRING["data"]},
+            "mass_of_seen_objects": {"data": SPRING["data"]},
+            "mass_topsim": {},
         },
-        paper=paper_values(leaking_mass_bin_accuracy=0.699),
+        paper=paper_values({"mass_topsim": 0.538}, leaking_mass_bin_accuracy=0.699),
     ),
     _spring("default-rates", "The same at the ramp's learning rates.", {}, DEFAULT_RATES, 0.841),
     _spring("four-senders", "Four senders.", {"senders_per_scene": 4}, DEFAULT_RATES, 0.834),
-    _spring("three-symbols", "Two senders, 2×3.", {"vocab_size": 3}, DEFAULT_RATES, 0.811),
+    _spring(
+        "three-symbols",
+        "Two senders, 2×3, at the ramp's learning rates; the paper's run had the lower ones.",
+        {"vocab_size": 3},
+        DEFAULT_RATES,
+        0.811,
+    ),
+    _larger_vocabulary("eight", 8, PaperValue(0.779, 0.109, recomputed=True)),
+    _larger_vocabulary("ten", 10, PaperValue(0.758, 0.136, recomputed=True)),
     _spring("still", "One sender that sees only the middle frame.", STILL, LOW_RATES, 0.729),
     _spring(
         "within-material",

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
+from scipy.spatial.distance import pdist
 from scipy.stats import spearmanr
 
 from emcomm_baselines.analysis import probes
@@ -49,6 +50,13 @@ def mass_and_material(given: AnalysisInput, data: str) -> dict[str, float]:
         "material_accuracy": probes.label_probe(game, heard, materials, seed=seed),
         "mass_symbol_correlation": max(correlations, default=np.nan),
     }
+
+
+def mass_topsim(given: AnalysisInput) -> dict[str, float]:
+    """The paper's TopSim here, which measures distance in grams and not in bins."""
+    messages, _ = language(given.game, given.policies)
+    grams = given.game.world.labels.values[:, :1]
+    return {"mass_topsim": spearmanr(pdist(grams), pdist(messages, "hamming")).statistic}
 
 
 def zero_shot(given: AnalysisInput, data: str) -> dict[str, float]:
