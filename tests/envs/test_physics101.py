@@ -143,7 +143,7 @@ def test_options_that_the_file_cannot_meet_are_refused(tmp_path, option, message
         physics101(**options(tmp_path), **option)
 
 
-@pytest.mark.parametrize("holdout", ["objects", "within_material"])
+@pytest.mark.parametrize("holdout", ["objects", "probe_objects", "within_material"])
 @pytest.mark.parametrize("fold", [0, 1])
 def test_no_object_is_in_both_splits(tmp_path, holdout, fold):
     game = emcomm_envs.make_game(ID, **options(tmp_path), holdout=holdout, fold=fold)

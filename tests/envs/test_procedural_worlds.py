@@ -62,6 +62,13 @@ def test_count_and_seed_change_the_scenes(make_world):
 
 
 @pytest.mark.parametrize("make_world", WORLDS)
+def test_another_encoder_shows_the_same_scenes(make_world):
+    first, second = (make_world(count=25, encoder_seed=seed) for seed in (0, 1))
+    assert np.array_equal(first.labels.values, second.labels.values)
+    assert not np.array_equal(first.features, second.features)
+
+
+@pytest.mark.parametrize("make_world", WORLDS)
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -69,6 +76,8 @@ def test_count_and_seed_change_the_scenes(make_world):
         ({"count": 24}, "count must be a whole number, from 25 to 50,000"),
         ({"count": 10**9}, "count must be"),
         ({"scene_seed": None}, "scene_seed must be"),
+        ({"encoder_seed": -1}, "encoder_seed must be"),
+        ({"encoder": "raw", "encoder_seed": 1}, "encoder_seed has no effect"),
     ],
 )
 def test_bad_options_are_named(make_world, options, message):

@@ -43,7 +43,7 @@ def options_and_game(
     Data is known by its checksum, so any file that has it will do, and no other.
     """
     stated = stored_options(plan["env_id"], plan["train_options"])
-    options = stated | dict.fromkeys(plan.get("seeded_options", ()), seed)
+    options: dict[str, Any] = stated | dict.fromkeys(plan.get("seeded_options", ()), seed)
     if (name := path_option(options)) is None:
         game = make_game(plan["env_id"], **options)
         # A seed may draw a world of its own, and the checksum is that of the plan's options alone.

@@ -149,6 +149,7 @@ class Share:
     sample: Sample
     paper: tuple[int, int]
     """So many, of so many."""
+    recomputed: bool = False
 
     @property
     def samples(self) -> Sequence[Sample]:
@@ -156,7 +157,7 @@ class Share:
 
     @property
     def theirs(self) -> str:
-        return f"{self.paper[0]} of {self.paper[1]}"
+        return f"{self.paper[0]} of {self.paper[1]}" + "\\*" * self.recomputed
 
     def outcome(self) -> Outcome | None:
         if not (values := self.sample.values()):

@@ -8,6 +8,7 @@ import pytest
 from samples import cifar
 
 from emcomm_baselines import METHODS, train
+from emcomm_baselines.training.stored_games import game_of
 from emcomm_baselines.training.trial import Trial
 from emcomm_benchmarks.papers import (
     EXPERIMENTS,
@@ -19,6 +20,7 @@ from emcomm_benchmarks.papers.analyses import (
     analyse,
 )
 from emcomm_benchmarks.papers.physics.measurements import collision
+from emcomm_benchmarks.runs.plans import make_plan
 from emcomm_benchmarks.runs.records import committed_record, finished_runs
 from emcomm_benchmarks.runs.runner import Condition, run
 from emcomm_envs import evaluate, make_game, scripted
@@ -51,10 +53,31 @@ def with_features(env_id, features):
     return make_game(env_id, data=in_papers_units(world), senders_per_scene=1)
 
 
+def test_the_authors_flat_drops_are_read_with_their_split_and_units(reference_data):
+    path = reference_data / "flat_drop_dinov2.npz"
+    world, theirs = make_game("emcomm/flat_drop-v0", data=path).world, np.load(path)
+    assert np.array_equal(world.labels.held_out[0], theirs["is_holdout"])
+    assert np.array_equal(world.features, theirs["dinov2"]) and world.in_papers_units
+
+
+def test_each_seed_has_scenes_of_its_own():
+    plan = make_plan(EXPERIMENTS["abstract-scenes"])
+    assert len({game_of(plan, seed).world.checksum for seed in range(3)}) == 3
+    with pytest.raises(ValueError, match="not the same"):
+        game_of(plan | {"data_checksum": "0"}, 1)
+
+
+def test_looking_at_held_out_pairs_leaves_the_training_as_it_was():
+    game, settings = make_game("emcomm/spring_mass-v0"), {"epochs": 8, "select_every": 1}
+    scores = analyse(AnalysisInput(game, {}, 0), {"held_out_choice": settings})
+    plain = train("gumbel-il", game, oracle_epochs=0, **settings)
+    assert scores["test_accuracy"] == evaluate(game, plain.policies).accuracy
+    assert scores["held_out_choice_accuracy"] > scores["test_accuracy"] - 0.02
+
+
 @pytest.mark.slow
 def test_the_oracle_scores_as_the_authors_did_on_their_flat_drops(reference_data):
-    features = np.load(reference_data / "flat_drop_dinov2.npz")["dinov2"]
-    game = with_features("emcomm/flat_drop-v0", features)
+    game = make_game("emcomm/flat_drop-v0", data=reference_data / "flat_drop_dinov2.npz")
     runs = [analyse(AnalysisInput(game, {}, seed), {"oracle": {}}) for seed in range(5)]
     assert np.mean([each["test_accuracy"] for each in runs]) == pytest.approx(0.526, abs=0.03)
 

@@ -1,6 +1,7 @@
 """The paper's claims, the tests that each rests on, and its other figures across seeds."""
 
 import math
+import statistics
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -15,6 +16,7 @@ from emcomm_benchmarks.papers.comparisons import (
     Share,
 )
 from emcomm_benchmarks.papers.paper import Claim
+from emcomm_benchmarks.papers.physics.senders import BY_ENCODER, MECHANISM
 from emcomm_benchmarks.papers.physics.titles import linked
 from emcomm_benchmarks.runs.experiment import PaperValue
 from emcomm_benchmarks.runs.records import Record
@@ -24,6 +26,13 @@ from emcomm_envs.worlds.cifar import ATTRIBUTES as CIFAR_ATTRIBUTES
 THRESHOLD = 0.4
 ONE, FOUR, REUSE = "ramp-one-sender", "ramp-four-senders", "ramp-reuse"
 DAMPING_ATTRIBUTES = ("elasticity", "friction", "damping")
+CIFAR_ORACLE = (0.864, 0.871, 0.822, 0.711, 0.856, 0.792)
+TABLE_4 = {
+    "drop_without_elasticity_of_a": (0.147, 0.016),
+    "drop_without_friction_of_a": (0.004, 0.019),
+    "drop_without_elasticity_of_b": (0.029, 0.017),
+    "drop_without_friction_of_b": (0.152, 0.008),
+}
 TABLE_14 = ((0.336, 0.276, 0.531), (0.289, 0.283, 0.574), (0.260, 0.276, 0.655))
 
 
@@ -36,12 +45,26 @@ def holistic(run: Record) -> bool:
     return not compositional(run)
 
 
+def best_of_five(run: Record) -> bool:
+    """The paper's choice of a sender to reuse: the highest Eq. 2 of five seeds, on all scenes."""
+    scores = Sample(REUSE, "posdis_eq2").by_seed()
+    five = [seed for seed in scores if seed // 5 == run["seed"] // 5]
+    return bool(run["seed"] == max(five, key=scores.__getitem__))
+
+
 def information(attribute: int, positions: int | slice = slice(None)) -> Callable[[Record], float]:
     """In nats, as in the paper, summed over ``positions``."""
 
     def nats(run: Record) -> float:
         bits = np.array(run["language"]["mutual_information"])[positions, attribute]
         return math.log(2) * float(bits.sum())
+
+    return nats
+
+
+def mean_information(attribute: int) -> Callable[[Record], float]:
+    def nats(run: Record) -> float:
+        return information(attribute)(run) / len(run["language"]["mutual_information"])
 
     return nats
 
@@ -67,8 +90,12 @@ def training_accuracy_at_epoch_210(run: Record) -> float:
     return float(run["curve"]["train_accuracy"][run["curve"]["epoch"].index(210)])
 
 
-def above_chance(run: Record) -> bool:
-    return bool(run["scores"]["test_accuracy"] > run["nulls"]["test_accuracy"] + 0.05)
+def collapsed(run: Record) -> bool:
+    return bool(run["scores"]["test_accuracy"] <= run["nulls"]["test_accuracy"] + 0.05)
+
+
+def skipped_steps(run: Record) -> float:
+    return float(run["notes"]["skipped_steps"])
 
 
 def above_threshold(run: Record) -> bool:
@@ -99,14 +126,28 @@ def _among(
     experiment: str,
     score: str,
     mean: float,
-    std: float,
+    std: float | None = None,
     among: Callable[[Record], bool] = compositional,
 ) -> Mean:
     label = f"{label_of(score)}, in {among.__name__} seeds: {linked(experiment)}"
     return Mean(label, Sample(experiment, score, among), PaperValue(mean, std))
 
 
-def _compositional_lead(experiment: str, score: str, paper: float) -> Difference:
+def _at_threshold(threshold: float, count: int) -> tuple[PaperCheck, ...]:
+    """Section 4.1 says that its findings hold at other thresholds than 0.4."""
+
+    def above(run: Record) -> bool:
+        return bool((run["scores"]["posdis_eq2"] or 0) > threshold)
+
+    lead = f"Held-out accuracy, seeds above {threshold} in Eq. 2 minus the others: {linked(ONE)}"
+    share = f"Seeds above {threshold} in Eq. 2: {linked(ONE)}"
+    return (
+        Share(share, Sample(ONE, above), (count, 80), recomputed=True),
+        Difference(lead, Sample(ONE, among=above), Sample(ONE, among=lambda x: not above(x)), None),
+    )
+
+
+def _compositional_lead(experiment: str, score: str, paper: float | None) -> Difference:
     label = f"{label_of(score)}, compositional minus holistic seeds: {linked(experiment)}"
     first, second = (Sample(experiment, score, among) for among in (compositional, holistic))
     return Difference(label, first, second, paper)
@@ -169,6 +210,7 @@ CLAIMS = (
         (
             VISION_BANDWIDTH,
             _beats("spring-mass", "ramp-first-frames", 0.258, "specialisation"),
+            *MECHANISM,
         ),
     ),
     Claim(
@@ -209,6 +251,17 @@ OTHER_FIGURES: Sequence[PaperCheck] = (
             ("TopSim", "topsim_manhattan", 0.669),
         )
     ),
+    Correlation(
+        f"TopSim against accuracy: {linked(ONE)}",
+        [Sample(ONE, "topsim_manhattan")],
+        [Sample(ONE)],
+        0.43,
+    ),
+    _compositional_lead(ONE, "topsim_manhattan", None),
+    *_at_threshold(0.3, 54),
+    *_at_threshold(0.5, 29),
+    _among(REUSE, "symbol_entropy", 0.962),
+    _among(REUSE, "symbol_entropy", 0.966, among=holistic),
     Difference(
         f"Training minus held-out accuracy: {linked(NO_RESETS)}",
         Sample(NO_RESETS, "train_accuracy"),
@@ -242,10 +295,36 @@ OTHER_FIGURES: Sequence[PaperCheck] = (
     _rate("physics101-fall-1", 2, 10, above_threshold),
     _rate("physics101-fall-2", 3, 10, above_threshold),
     _rate("physics101-fall-4", 9, 10, above_threshold),
-    _among(REUSE, "drop_without_elasticity_of_a", 0.147, 0.016),
-    _among(REUSE, "drop_without_friction_of_a", 0.004, 0.019),
-    _among(REUSE, "drop_without_elasticity_of_b", 0.029, 0.017),
-    _among(REUSE, "drop_without_friction_of_b", 0.152, 0.008),
+    *(_among(REUSE, score, *value) for score, value in TABLE_4.items()),
+    *(
+        Mean(
+            f"{label_of(score)}, in the best of each five seeds, chosen with the held-out scenes: "
+            f"{linked(REUSE)}",
+            Sample(REUSE, score, best_of_five),
+            PaperValue(*value),
+        )
+        for score, value in TABLE_4.items()
+    ),
+    *BY_ENCODER,
+    *(
+        Difference(
+            f"Oracle accuracy, damping minus {name}: {linked('ramp-damping-oracle')}",
+            Sample("ramp-damping-oracle", "test_accuracy/damping"),
+            Sample("ramp-damping-oracle", f"test_accuracy/{name}"),
+            lead,
+            paired=True,
+            recomputed=True,
+        )
+        for name, lead in (("elasticity", 0.133), ("friction", 0.112))
+    ),
+    *(
+        Mean(
+            f"Nats about {name} in the average position: {linked('ramp-damping')}",
+            Sample("ramp-damping", mean_information(index)),
+            PaperValue(statistics.mean(row[index] for row in TABLE_14)),
+        )
+        for index, name in enumerate(DAMPING_ATTRIBUTES)
+    ),
     *(
         Mean(
             f"Nats about {name} in position {position}: {linked('ramp-damping')}",
@@ -267,12 +346,29 @@ OTHER_FIGURES: Sequence[PaperCheck] = (
     ),
     _beats("cifar-two", "cifar-two-holistic", 0.01),
     _beats("cifar-six-symbols", "cifar-six-holistic", 0.05),
+    *(
+        Mean(
+            f"Training steps that are not finite: {linked(name)}",
+            Sample(name, skipped_steps),
+            PaperValue(count, recomputed=True),
+        )
+        for name, count in (("cifar-six-symbols", 11.5), ("cifar-six-holistic", 37.7))
+    ),
+    *(
+        Mean(
+            f"Oracle accuracy on {name.replace('_', ' ')}: {linked('cifar-six-oracle')}",
+            Sample("cifar-six-oracle", f"test_accuracy/{name}"),
+            PaperValue(accuracy, recomputed=True),
+        )
+        for name, accuracy in zip(CIFAR_ATTRIBUTES, CIFAR_ORACLE, strict=True)
+    ),
     bandwidth("cifar-six-reweighted", "cifar-six-oracle", CIFAR_ATTRIBUTES, 0.953),
     _beats("collision-vjepa2-messages", "collision-messages", 0.102, "outcome_accuracy"),
     _beats("collision-vjepa2-messages", "collision-vjepa2-continuous", 0.085, "selectivity"),
-    Share(
-        f"Seeds 5 points above chance: {linked('collision-vjepa2-continuous')}",
-        Sample("collision-vjepa2-continuous", above_chance),
-        (15, 20),
+    *(
+        Share(
+            f"Seeds that collapse to chance: {linked(name)}", Sample(name, collapsed), (count, 20)
+        )
+        for name, count in (("collision-vjepa2-continuous", 5), ("collision-vjepa2-messages", 0))
     ),
 )
