@@ -52,6 +52,13 @@ def best_of_five(run: Record) -> bool:
     return bool(run["seed"] == max(five, key=scores.__getitem__))
 
 
+def left_after(drop: str) -> Callable[[Record], float]:
+    def accuracy_left(run: Record) -> float:
+        return float(run["scores"]["cross_property_accuracy"] - run["scores"][drop])
+
+    return accuracy_left
+
+
 def information(attribute: int, positions: int | slice = slice(None)) -> Callable[[Record], float]:
     """In nats, as in the paper, summed over ``positions``."""
 
@@ -304,6 +311,14 @@ OTHER_FIGURES: Sequence[PaperCheck] = (
             PaperValue(*value),
         )
         for score, value in TABLE_4.items()
+    ),
+    *(
+        Mean(
+            f"Accuracy left after the {label_of(score).removeprefix('… ')}: {linked(REUSE)}",
+            Sample(REUSE, left_after(score), like="cross_property_accuracy"),
+            PaperValue(0.938 - TABLE_4[score][0]),
+        )
+        for score in ("drop_without_elasticity_of_a", "drop_without_friction_of_b")
     ),
     *BY_ENCODER,
     *(
