@@ -33,6 +33,7 @@ AT_MOST_ONE = (
     "best_sender_posdis_eq2",
     "specialisation",
     "selectivity",
+    "symbol_entropy",
 )
 SIGNED = ("drop_without", "gain_from")
 
@@ -125,8 +126,8 @@ class Mean:
         if not (values := self.sample.values()):
             return None
         ours, null, score = mean_of(values), self.sample.null(), self.sample.score
-        if (is_percentage(score) and not score.startswith(SIGNED)) or score in AT_MOST_ONE:
-            ours = ours.within(0, 1)
+        if is_percentage(score) or score in AT_MOST_ONE:
+            ours = ours.within(-1 if score.startswith(SIGNED) else 0, 1)
         text = self._text(ours.value)
         if len(values) > 1:
             text += f" ({self._text(ours.low).rstrip('%')} to {self._text(ours.high)})"

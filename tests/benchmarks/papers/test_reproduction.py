@@ -130,6 +130,9 @@ def stand_ins(tmp_path_factory):
     for scenario in ("spring", "fall", "ramp"):
         for suffix in ("", "_vjepa2"):
             np.savez(folder / f"physics101_{scenario}{suffix}.npz", **arrays)
+    elasticity, friction = np.indices((5, 5, 2))[:2].reshape(2, -1) / 5 + 0.1
+    drops = {"dinov2": rng.random((50, 8, 16)), "elasticity": elasticity, "friction": friction}
+    np.savez(folder / "flat_drop_dinov2.npz", **drops)
     np.savez(folder / "cophy.npz", features=rng.random((50, 8, 16)), mass=rng.integers(1, 6, 50))
     return folder
 
@@ -156,5 +159,7 @@ def test_an_experiment_without_a_record_gives_its_papers_figures(
     short = replace(experiment, settings=experiment.settings | {"epochs": 1, "oracle_epochs": 0})
     if "oracle" in experiment.analyses:
         short = replace(short, analyses={"oracle": {"oracle_epochs": 1}})
+    if "held_out_choice" in experiment.analyses:
+        short = replace(short, analyses={"held_out_choice": {"epochs": 1}})
     [(_, record)] = run([Condition(short, [1], tmp_path)], data_folder=stand_ins)
     assert set(experiment.paper) <= set(record["runs"][0]["scores"])

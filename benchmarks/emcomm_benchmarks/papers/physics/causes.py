@@ -1,6 +1,7 @@
 """Why rows differ from the physics paper's, as far as we know."""
 
 from emcomm_benchmarks.papers.paper import Cause
+from emcomm_benchmarks.papers.physics.titles import linked
 
 OVERCOMPLETE = [f"ramp-overcomplete-{size}" for size in ("2x5", "4x5", "2x10", "6x3")]
 CIFAR = [f"cifar-six-{x}" for x in ("symbols", "holistic", "short", "long", "reweighted", "oracle")]
@@ -16,23 +17,22 @@ CAUSES = (
     ),
     Cause(
         "Our flat drops are harder",
-        "The authors' generator is lost, and their ball seems to leave the frame. On their "
-        "published features our code agrees with them. In a one-off check, starting our ball "
-        "0.9 m to the side raised the oracle to 46.6% and the transfer to 47%. We keep the scene "
-        "as their log describes it.",
-        {"flat-drop": (), "flat-drop-oracle": (), "ramp-reuse": ("flat_drop",)},
+        "The authors' generator is lost, so we rebuilt the scene from their log, and we keep it so. "
+        "On their published features the same code agrees with them: see "
+        f"{linked('flat-drop-authors-oracle')} and {linked('flat-drop-authors-transfer')}. Their "
+        "ball seems to leave the frame. In a one-off check, starting ours 0.9 m to the side raised "
+        "the oracle to 46.6% and the transfer to 47%.",
+        {"flat-drop": (), "flat-drop-oracle": (), "ramp-reuse": ("flat_drop", "untrained")},
     ),
     Cause(
-        "New receivers train without ties",
-        "The authors also train on tied pairs. With them, the untrained sender scored 31.4% in a "
-        "one-off check.",
-        {"ramp-reuse": ("untrained_sender",)},
-    ),
-    Cause(
-        "The paper zeroes the best of five senders",
-        "We use every seed's sender. Theirs starts from a higher accuracy and so has more to lose; "
-        "after the zeroing, both are left at about 80%. We are moderately sure of this cause.",
-        {"ramp-reuse": ("drop_without",)},
+        "Zeroing costs less here, for a reason that we know only in part",
+        "The paper's figures are of one sender, the most compositional of five, and of receivers "
+        "that were kept at their best held-out check. We use every seed's sender and the last "
+        "receiver, which starts 6 points lower and so has less to lose. The choice of sender is "
+        "not the whole cause: by the paper's rule, [the best of each five "
+        "seeds](#other-figures-across-seeds) lose about half as much as theirs. Nor are tied "
+        "pairs, on which we train as they do. We have not tried their choice of receiver.",
+        {"ramp-reuse": ("drop_without", "cross_property")},
     ),
     Cause(
         "Senders collapse without pretraining",
@@ -44,9 +44,11 @@ CAUSES = (
         dict.fromkeys(OVERCOMPLETE, ()),
     ),
     Cause(
-        "The paper pools three conditions",
+        "The paper's claims on TopSim are not in its stored runs",
         "Its correlation of Eq. 2 with TopSim is over 60 runs that include the control with one "
-        "symbol. Its authors' 80 seeds of this condition give −0.50, which our interval holds.",
+        "symbol. Its authors' 80 seeds of this condition give −0.50. In them, TopSim against "
+        "accuracy gives −0.21, and compositional seeds have a TopSim that is lower by 0.022. Our "
+        "intervals hold all three.",
         {"ramp-one-sender": ("topsim",)},
     ),
     Cause(
@@ -75,10 +77,12 @@ CAUSES = (
         {"collision-vjepa2-messages": ("gain_from", "monotonic")},
     ),
     Cause(
-        "One draw of the scenes decides",
-        "The paper drew its scenes and their random encoder once, and so did we. On the authors' "
-        "draw, our trainer gave 52.9% in a one-off check.",
-        {"abstract-scenes": ()},
+        "Our steps are all finite",
+        "The authors skip about 12 steps a run with six symbols and 38 with one, of 12,800, "
+        "because they are not finite. We skip such steps too, but have met none here, so one large "
+        "vocabulary does not by itself make training unstable. They drew their Gumbel noise with "
+        "torch on Apple's GPU, which we suspect but could not try.",
+        dict.fromkeys(CIFAR, ("skipped_steps",)),
     ),
     Cause(
         "We have a tenth of the photographs",
@@ -94,11 +98,12 @@ CAUSES = (
         {"physics101-spring": ("mass_bin",)},
     ),
     Cause(
-        "Not known",
-        "We have not found why our senders say more about damping, whose generator is lost and "
-        "rebuilt here. Nor do we know why a probe of one frame reads the mass of falling objects "
-        "better here. Its features and held-out objects are the authors' own, which leaves the "
-        "probe's training and the five splits, whose scores vary widely.",
-        {"ramp-damping": (), "physics101-fall-still-probe": ()},
+        "Our senders say a little more about damping",
+        "The order of the three positions is arbitrary, and averaged over them the gap is 0.08 "
+        "nats. Part of it is one seed of our ten that says nothing about elasticity; without that "
+        "seed it is 0.06. We ruled out the motion, as our balls travel [as far as the authors' "
+        "log says](games/ramp_damping.md#notes), and our oracle's lead on damping is like theirs. "
+        "That leaves the pictures, which come from another renderer; theirs are not published.",
+        {"ramp-damping": ()},
     ),
 )

@@ -33,6 +33,7 @@ TABLE_4 = {
     "drop_without_elasticity_of_b": (0.029, 0.017),
     "drop_without_friction_of_b": (0.152, 0.008),
 }
+NEEDED = ("drop_without_elasticity_of_a", "drop_without_friction_of_b")
 TABLE_14 = ((0.336, 0.276, 0.531), (0.289, 0.283, 0.574), (0.260, 0.276, 0.655))
 
 
@@ -280,7 +281,7 @@ OTHER_FIGURES: Sequence[PaperCheck] = (
         Mean(f"The paper's BosDis: {linked(name)}", Sample(name, papers_bosdis), PaperValue(value))
         for name, value in ((FOUR, 0.993), (VIDEO, 0.948), (STILLS, 0.855))
     ),
-    _compositional_lead(REUSE, "flat_drop_accuracy", 0.028),
+    _compositional_lead("flat-drop-authors-transfer", "flat_drop_accuracy", 0.028),
     _beats(ONE, "ramp-holistic", 0.055),
     _beats(ONE, "ramp-fine-tuned", 0.102),
     _beats(FOUR, "ramp-random-frames", 0),
@@ -308,9 +309,9 @@ OTHER_FIGURES: Sequence[PaperCheck] = (
             f"{label_of(score)}, in the best of each five seeds, chosen with the held-out scenes: "
             f"{linked(REUSE)}",
             Sample(REUSE, score, best_of_five),
-            PaperValue(*value),
+            PaperValue(*TABLE_4[score]),
         )
-        for score, value in TABLE_4.items()
+        for score in NEEDED
     ),
     *(
         Mean(
@@ -318,7 +319,7 @@ OTHER_FIGURES: Sequence[PaperCheck] = (
             Sample(REUSE, left_after(score), like="cross_property_accuracy"),
             PaperValue(0.938 - TABLE_4[score][0]),
         )
-        for score in ("drop_without_elasticity_of_a", "drop_without_friction_of_b")
+        for score in NEEDED
     ),
     *BY_ENCODER,
     *(

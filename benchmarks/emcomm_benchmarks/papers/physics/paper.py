@@ -16,16 +16,16 @@ DISCLOSURES = """\
 - The authors' ramp and collision videos and features are not published, so ours are rebuilt from
   their description. CIFAR-100 has 6,000 of its 60,000 photographs here.
 - No snapshot, receiver or seed of ours is chosen on held-out data. Where the paper did so, its
-  figure is optimistic, and the experiment says so.
+  figure is optimistic, and the experiment says so. A few rows apply the paper's rule in order to
+  explain a gap. Their labels say that they are chosen on held-out data or leak, and no claim rests
+  on them.
 - Most rows have 5 to 20 seeds, about half as many as the paper's. The number was not fixed
   beforehand for all: three tests passed only after we had added seeds, up to the paper's counts.
 - On the held-out cells one property gives away the other, so we also pair held-out with training
   scenes.
 - Our own recipe ties with the paper's on four senders. With one sender it is far ahead, but there
   it [changes eight settings](methods/gumbel-plus.md).
-- We have not measured these: §4.1's other thresholds, the entropy of failed seeds, and TopSim
-  against accuracy; specialisation by sender (§4.3, Appendix C); §4.4's oracle by property; §4.6's
-  instability; §4.9's count of collapses; and §4.10's larger vocabularies and TopSim.
+- The oracle's lead on damping is on held-out pairs here, and on training pairs in the paper.
 """
 
 PAPER = Paper(

@@ -82,8 +82,11 @@ EXPERIMENTS = (
     _ramp(
         "ramp-no-iterated-learning",
         "Table 2",
-        "One sender, and one receiver that is never replaced.",
+        "One sender, and one receiver that is never replaced. Seeds 0 to 19 multiplied in "
+        "bfloat16 on an AMD EPYC, as did those with iterated learning. The later ones multiplied "
+        "in float32 on an Intel Xeon, which took five times as long.",
         method="gumbel",
+        seeds=80,
         options=ONE_SENDER,
         paper=paper_values(test_accuracy=(0.777, 0.072), train_accuracy=0.936, posdis_eq2=0.311),
         on_leaderboard=True,
