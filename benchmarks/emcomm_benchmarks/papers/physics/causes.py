@@ -17,7 +17,7 @@ CAUSES = (
     ),
     Cause(
         "Our flat drops are harder",
-        "The authors' generator is lost, so we rebuilt the scene from their log, and we keep it so. "
+        "The authors' generator is lost, so we rebuilt the scene from their log, and keep it so. "
         "On their published features the same code agrees with them: see "
         f"{linked('flat-drop-authors-oracle')} and {linked('flat-drop-authors-transfer')}. Their "
         "ball seems to leave the frame. In a one-off check, starting ours 0.9 m to the side raised "
