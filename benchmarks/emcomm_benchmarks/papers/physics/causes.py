@@ -55,7 +55,8 @@ CAUSES = (
         "The paper's PosDis varies widely between seeds",
         "With one sender, Eq. 2 ranges from near 0 to near 1, and shuffled messages already score "
         "0.3. The paper's gain from iterated learning rests on 20 seeds without it, at p = 0.04. "
-        "That may be all that separates us, but we have not shown it. Nor do we know why our "
+        "Our seeds without it score almost as we do with it, but they are still too few to rule "
+        "out most of that gain, which would take about 80. Nor do we know why our "
         "LazImpa seeds lie at the level of shuffled messages and theirs below it, or why Eq. 2 "
         "says less about our accuracy than about theirs. The accuracies themselves do not differ, "
         "nor does the share of compositional seeds with iterated learning.",
