@@ -4,6 +4,7 @@ from emcomm_benchmarks.papers.paper import Cause
 from emcomm_benchmarks.papers.physics.titles import linked
 
 OVERCOMPLETE = [f"ramp-overcomplete-{size}" for size in ("2x5", "4x5", "2x10", "6x3")]
+HELD_OUT_CHOICE = "ramp-overcomplete-held-out-choice"
 CIFAR = [f"cifar-six-{x}" for x in ("symbols", "holistic", "short", "long", "reweighted", "oracle")]
 
 CAUSES = (
@@ -29,8 +30,8 @@ CAUSES = (
         "The paper's figures are of one sender, the most compositional of five, and of receivers "
         "that were kept at their best held-out check. We use every seed's sender and the last "
         "receiver, which starts 6 points lower and so has less to lose. The choice of sender is "
-        "not the whole cause: by the paper's rule, [the best of each five "
-        "seeds](#other-figures-across-seeds) lose about half as much as theirs. Nor are tied "
+        "not the whole cause: by the paper's rule, [the two senders that it "
+        "picks](#other-figures-across-seeds) lose about half as much as theirs. Nor are tied "
         "pairs, on which we train as they do. We have not tried their choice of receiver.",
         {"ramp-reuse": ("drop_without", "cross_property")},
     ),
@@ -40,7 +41,7 @@ CAUSES = (
         "About half of the gap is our features, and half is the paper's choice of a snapshot on "
         "held-out pairs. In a one-off check the authors' own trainer collapsed on our features "
         "too, and then reported 48% where choosing on training pairs gave 22%. Of their 80 stored "
-        "runs, 14 collapse.",
+        f"runs, 14 collapse. [One experiment](#{HELD_OUT_CHOICE}) scores a training by both rules.",
         dict.fromkeys(OVERCOMPLETE, ()),
     ),
     Cause(
@@ -95,7 +96,7 @@ CAUSES = (
         "The paper's probe had seen its test objects",
         "It draws new test objects for this probe, so the sender had trained on 86 to 90% of the "
         "probe's test clips. With their probe and splits, our messages gave 73 to 78% in a one-off "
-        "check.",
+        "check, which [an experiment](#physics101-spring-leaking-probe) repeats.",
         {"physics101-spring": ("mass_bin",)},
     ),
     Cause(

@@ -4,6 +4,7 @@ from typing import Any
 
 from emcomm_benchmarks.papers.physics.experiments.recipes import (
     CHOSEN_ON_HOLDOUT,
+    CPU_TIME,
     NO_PRETRAINING,
     ONE_SENDER,
 )
@@ -58,7 +59,7 @@ def _larger_vocabulary(word: str, symbols: int, accuracy: PaperValue) -> Experim
         settings=LOW_RATES,
         seeds=5,
         paper={"test_accuracy": accuracy},
-        needs="only CPU time, which we have not spent",
+        needs=CPU_TIME,
     )
 
 
@@ -135,6 +136,7 @@ EXPERIMENTS = (
             "mass_topsim": {},
         },
         paper=paper_values({"mass_topsim": 0.538}, leaking_mass_bin_accuracy=0.699),
+        needs=CPU_TIME,
     ),
     _spring("default-rates", "The same at the ramp's learning rates.", {}, DEFAULT_RATES, 0.841),
     _spring("four-senders", "Four senders.", {"senders_per_scene": 4}, DEFAULT_RATES, 0.834),

@@ -5,6 +5,7 @@ from typing import Any
 from emcomm_benchmarks.papers.physics.experiments.recipes import (
     CHECKED_OFTEN,
     CHOSEN_ON_HOLDOUT,
+    CPU_TIME,
     LONG_PRETRAINING,
     NO_PRETRAINING,
     ONE_SENDER,
@@ -297,6 +298,7 @@ EXPERIMENTS = (
         options=ONE_SENDER,
         analyses={"held_out_choice": {}},
         paper=paper_values({"held_out_choice_accuracy": 0.764}),
+        needs=CPU_TIME,
     ),
     _overcomplete(4, 5, 0.824, topsim_manhattan=0.73),
     _overcomplete(2, 10, 0.701),
@@ -343,6 +345,7 @@ EXPERIMENTS = (
         env_id="emcomm/flat_drop-v0",
         options=AUTHORS_DROPS,
         paper={"test_accuracy": PaperValue(0.512, 0.02, recomputed=True)},
+        needs=CPU_TIME,
     ),
     _ramp(
         "flat-drop-authors-oracle",

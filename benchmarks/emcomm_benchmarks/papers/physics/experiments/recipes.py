@@ -10,4 +10,5 @@ NO_PRETRAINING: dict[str, Any] = {"oracle_epochs": 0}
 TABLE_13: dict[str, Any] = {"batch_size": 64, "start_temperature": 2.0, "end_temperature": 0.5}
 OTHER_DOMAINS = TABLE_13 | NO_PRETRAINING
 
+CPU_TIME = "only CPU time, which we have not spent"
 CHOSEN_ON_HOLDOUT = "The paper chose its snapshot on the held-out pairs; we do not."
