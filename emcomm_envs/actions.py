@@ -44,9 +44,14 @@ class ActionChecker:
             stacked = np.array([actions[seat] for seat in seats])
             # Searching its bytes starts ten times as fast as `all` does.
             fine = stacked.shape[1:] == self._shape and 0 not in self._valid(stacked).tobytes()
-        except KeyError, ValueError:
+        except LookupError, TypeError, ValueError:
             fine = False
         if not fine:
+            if not isinstance(actions, Mapping):
+                raise ValueError(
+                    f"Actions come in a dict by seat, as in {{{seats[0]!r}: action}}; "
+                    f"got a {type(actions).__name__}."
+                )
             stacked = np.array([self.check(seat, actions.get(seat)) for seat in seats])
         if stacked.dtype != self._dtype:
             stacked = stacked.astype(self._dtype)

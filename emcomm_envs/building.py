@@ -13,6 +13,7 @@ from emcomm_envs.checks import check_choice
 from emcomm_envs.episode import Episode
 from emcomm_envs.game import BACK_CHANNEL, Game
 from emcomm_envs.tasks.discrimination import Discrimination
+from emcomm_envs.tasks.task import Dealer
 from emcomm_envs.worlds.own import own_world
 from emcomm_envs.worlds.world import World
 
@@ -156,6 +157,10 @@ def _is_factory(part: object) -> bool:
 
 def _factory(kind: str, part: Any, named: Mapping[str, Callable[..., Any]]) -> Callable[..., Any]:
     """From a name, from a class or function, or from a part that is ready made."""
+    if isinstance(part, type) and issubclass(part, Dealer):
+        raise ValueError(
+            f"{part.__name__} is a Dealer. Give the task, whose dealer(world, split) makes one."
+        )
     if callable(part):
         return part  # type: ignore[no-any-return]
     if part is None and kind == "back_channel":
@@ -183,5 +188,8 @@ def _check_options(options: Mapping[str, Any], known: list[str]) -> None:
     of_episodes = parameters_of(Episode, keyword_only=True)
     for name in options:
         if name in of_episodes:
-            raise ValueError(f"{name} is an option of an environment, and has no effect here.")
+            advice = " To train for so many, give it as a setting." * (name == "rounds")
+            raise ValueError(
+                f"{name} is an option of an environment, and has no effect here.{advice}"
+            )
         check_choice("option", name, known + of_episodes)

@@ -30,9 +30,11 @@ def check_flag(name: str, value: object) -> None:
 def check_choice(name: str, value: object, choices: Iterable[object]) -> None:
     allowed = list(choices)
     if value not in allowed:
-        close = difflib.get_close_matches(str(value), [str(choice) for choice in allowed], n=1)
+        names = [str(choice) for choice in allowed]
+        close = [each for each in names if f"/{value}-v" in each]  # the bare name of an id
+        close += difflib.get_close_matches(str(value), names, n=1)
         hint = f" Did you mean {close[0]!r}?" if close else ""
-        listed = ", ".join(str(choice) for choice in allowed[:MOST_LISTED])
+        listed = ", ".join(names[:MOST_LISTED])
         if len(allowed) > MOST_LISTED:
             listed += f" and {len(allowed) - MOST_LISTED:,} more"
         raise ValueError(f"Unknown {name} {value!r}.{hint} Choose from: {listed}.")

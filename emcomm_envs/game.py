@@ -86,6 +86,11 @@ class Game:
         for name, channel in ("channel", self.channel), ("back_channel", self.back_channel):
             if not isinstance(channel, Channel) and (channel is not None or name == "channel"):
                 raise ValueError(f"{name} must be a Channel such as Symbols(); got {channel!r}.")
+        if not isinstance(self.world, World):
+            raise ValueError(
+                f"A game is a World, a task and a channel, in that order; got a "
+                f"{type(self.world).__name__} for the world."
+            )
         self.referents = self.world.labels.split(self.split, self.fold)
         self.dealer = self.task.dealer(self.world, self.referents)
         self.speaker_views = assign_views(
@@ -175,7 +180,16 @@ class Game:
 
     def unflatten(self, seat: str, observation: Observation) -> dict[str, Observation]:
         """An observation's parts by name."""
-        return self._observer(seat).parts(observation)
+        observer, shape = self._observer(seat), getattr(observation, "shape", ())
+        size = observer.size
+        # Zeros may follow, as UniformSpaces pads with them.
+        if not shape or shape[-1] < size or (shape[-1] > size and observation[..., size:].any()):
+            given = f"shape {shape}" if shape else f"a {type(observation).__name__}"
+            raise ValueError(
+                f"{seat} observes an array of {size} numbers, as in observations[{seat!r}]; "
+                f"got {given}."
+            )
+        return observer.parts(observation)
 
     def observation_space(self, seat: str) -> Box:
         """The flat box that a seat observes."""

@@ -30,8 +30,8 @@ def scripted_players(game: Game, listen_to: str | None = None) -> dict[str, Poli
     if own := game.dealer.players(game):
         return dict(own)
     players = NamingPlayers(game, listen_to)
-    senders: dict[str, Policy] = {seat: partial(players.send, seat) for seat in game.senders}
-    return senders | {RECEIVER: PartsPolicy(game.layout(RECEIVER), players.answer)}
+    acts = {seat: partial(players.send, seat) for seat in game.senders} | {RECEIVER: players.answer}
+    return {seat: PartsPolicy(game.layout(seat), act) for seat, act in acts.items()}
 
 
 class NamingPlayers:
@@ -75,12 +75,9 @@ class NamingPlayers:
             scene, speaker = divmod(game.senders.index(listen_to), game.senders_per_scene)
             self._heeded[scene] = np.arange(game.senders_per_scene) == speaker
 
-    def send(self, seat: str, observations: Observation) -> NDArray[Any]:
+    def send(self, seat: str, parts: Parts) -> NDArray[Any]:
         game = self._game
-        speaker, parts = (
-            game.senders.index(seat) % len(self._speakers),
-            game.unflatten(seat, observations),
-        )
+        speaker = game.senders.index(seat) % len(self._speakers)
         unpadded = parts["view"][:, : len(game.speaker_views[speaker])]
         words, piece = self._word_of[self._speakers[speaker].find(unpadded)], np.array(0)
         if len(self._pieces) > 1:

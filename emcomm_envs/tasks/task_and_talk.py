@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from emcomm_envs.channels.codebook import Codebook
 from emcomm_envs.checks import check_choice, check_count, check_flag
+from emcomm_envs.parts import Parts, PartsPolicy
 from emcomm_envs.tasks.task import Dealer, Policy
 from emcomm_envs.turns import (
     RECEIVER,
     RECEIVER_ROLE,
     SENDER_ROLE,
-    Observation,
     Outcome,
     Role,
     Rounds,
@@ -110,9 +110,8 @@ class TaskAndTalkDealer(Dealer):
 
     def players(self, game: "Game") -> Mapping[str, Policy]:
         players = _Players(self, game)
-        return {seat: partial(players.reply, seat) for seat in game.senders} | {
-            RECEIVER: players.ask
-        }
+        acts = {x: partial(players.reply, x) for x in game.senders} | {RECEIVER: players.ask}
+        return {seat: PartsPolicy(game.layout(seat), act) for seat, act in acts.items()}
 
     def question_title(self, question: int) -> str:
         return f"Which is the {self.questions[question]} value?"
@@ -139,17 +138,15 @@ class _Players:
         self._replies = Codebook(game.channel, int(dealer.levels.max()))
         self._speakers = [game.world.recogniser(view, game.fold) for view in game.speaker_views]
 
-    def reply(self, seat: str, observations: Observation) -> NDArray[Any]:
+    def reply(self, seat: str, parts: Parts) -> NDArray[Any]:
         game, speaker = self._game, self._game.senders.index(seat)
-        parts = game.unflatten(seat, observations)
         seen = self._speakers[speaker].find(parts["view"][:, : len(game.speaker_views[speaker])])
         latest = parts["step"].argmax(axis=1) if "step" in parts else 0
         asked = self._questions.read(parts["messages"][np.arange(len(seen)), latest])
         return self._replies.say(game.world.labels.bins[seen, asked])
 
-    def ask(self, observations: Observation) -> NDArray[Any]:
+    def ask(self, parts: Parts) -> NDArray[Any]:
         dealer, game = self._dealer, self._game
-        parts = game.unflatten(RECEIVER, observations)
         wanted = dealer.pairs[parts["private"].argmax(axis=1)]
         question = wanted[np.arange(len(wanted)), parts["step"].argmax(axis=1) % 2]
         nearness = self._replies.nearness(parts["messages"])

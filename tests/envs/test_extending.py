@@ -126,6 +126,7 @@ def test_a_channel_or_a_task_serves_any_id_by_name_by_class_or_ready_made():
         (("dials", Dials, "reconstruction"), {}, "like 'lab/mine-v0'"),
         (("lab/x-v0", Dials, "reconstrution"), {}, "Did you mean 'reconstruction'"),
         (("lab/x-v0", Dials, "reconstruction"), {"vocab_sise": 3}, "Did you mean 'vocab_size'"),
+        (("lab/x-v0", Dials, emcomm_envs.Dealer), {}, "is a Dealer. Give the task"),
         (("lab/x-v0", "Dials", "reconstruction"), {}, "world must be"),
     ],
 )
@@ -133,6 +134,12 @@ def test_a_wrong_registration_is_named(arguments, defaults, message):
     with pytest.raises(ValueError, match=message):
         emcomm_envs.register(*arguments, **defaults)
     assert "lab/x-v0" not in emcomm_envs.ids()
+
+
+def test_a_task_in_the_place_of_the_world_is_named():
+    emcomm_envs.register("lab/x-v0", emcomm_envs.Reconstruction, Dials)
+    with pytest.raises(ValueError, match="got a Reconstruction for the world"):
+        emcomm_envs.make("lab/x-v0")
 
 
 def test_the_example_is_short_public_and_conforms():

@@ -34,10 +34,29 @@ def test_a_wrong_option_is_named(options, message):
 def test_other_mistakes_are_named():
     with pytest.raises(ValueError, match="Did you mean 'emcomm/ramp-v0'"):
         emcomm_envs.make("emcomm/rampe-v0")
+    with pytest.raises(ValueError, match="Did you mean 'emcomm/ramp-v0'"):
+        emcomm_envs.make("ramp")
     with pytest.raises(ValueError, match="Lower num_envs"):
         emcomm_envs.make_batched(RAMP, num_envs=10**8)
     with pytest.raises(FileNotFoundError, match="emcomm dataset ramp --backbone dinov2-large"):
         emcomm_envs.make(RAMP, backbone="dinov2-large")
+
+
+@pytest.mark.parametrize("actions", [[1], np.array([1]), 1, None])
+def test_actions_without_their_seat_are_named(actions):
+    env = emcomm_envs.make("emcomm/signal-v0")
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match=r"dict by seat, as in \{'sender_0': action}"):
+        env.step(actions)
+
+
+def test_only_a_seats_own_observation_is_unflattened():
+    env = emcomm_envs.make("emcomm/attributes-v0")
+    seen, _ = env.reset(seed=0)
+    for wrong in seen, seen["sender_0"][1:], np.ones_like(seen["receiver_0"]):
+        with pytest.raises(ValueError, match="sender_0 observes an array of 16 numbers"):
+            env.game.unflatten("sender_0", wrong)
+    assert env.game.unflatten("sender_0", np.pad(seen["sender_0"], (0, 4)))["view"].sum() == 3
 
 
 def test_a_game_or_other_data_can_stand_in():

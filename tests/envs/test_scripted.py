@@ -65,6 +65,17 @@ def test_beside_the_default_partner_a_seat_gains_by_using_what_it_sees(game, sid
     assert informed.mean() > blind.mean() + 0.05
 
 
+@pytest.mark.parametrize("name", ["attributes", "ramp", "greg_onehot", "task_and_talk", "repair"])
+def test_they_play_single_observations_as_they_do_batches(name):
+    env = emcomm_envs.make(f"emcomm/{name}-v0")
+    players, (seen, _) = emcomm_envs.scripted(env.game), env.reset(seed=0)
+    while env.agents:
+        actions = {seat: players[seat](seen[seat]) for seat in env.active_agents}
+        for seat, action in actions.items():
+            assert np.array_equal(action, players[seat](seen[seat][None])[0])
+        seen, *_ = env.step(actions)
+
+
 def test_a_message_has_exactly_its_length_and_vocabulary():
     env = emcomm_envs.make("emcomm/signal-v0", max_len=3, vocab_size=4)
     env.reset(seed=0)

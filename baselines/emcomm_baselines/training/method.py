@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from emcomm_baselines.training.config import Config
 from emcomm_envs import Game, Symbols
+from emcomm_envs.building import parameters_of
 from emcomm_envs.checks import check_choice
 from emcomm_envs.extras import needs_extra
 
@@ -76,8 +77,14 @@ class BaseMethod(ABC):
         check_choice("track", self.track, TRACKS)
 
     def configured(self, changes: Mapping[str, Any]) -> Any:
+        settings = dataclasses.asdict(self.config)
         for name in changes:
-            check_choice("setting", name, dataclasses.asdict(self.config))
+            if name not in settings and name in parameters_of(Symbols) + parameters_of(Game):
+                raise ValueError(
+                    f"Unknown setting {name!r}. That is an option of the game, so give it to "
+                    "make_game, or after --options."
+                )
+            check_choice("setting", name, settings)
         return dataclasses.replace(self.config, **changes)
 
     @abstractmethod
