@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from sphinx.application import Sphinx
 
@@ -37,6 +38,12 @@ def adapt_page(app: Sphinx, page: str, source: list[str]) -> None:
     source[0] = re.sub(r'<a id="(.+?)"></a>', r"(\1)=", text).replace("```csv", "```text")
 
 
+def keep_colons(app: Sphinx, kind: str, name: str, thing: Any, _: Any, lines: list[str]) -> None:
+    """Napoleon takes all before a field's first colon for its type, so give it an empty one."""
+    if kind in ("attribute", "data", "property") and lines and lines[0]:
+        lines[0] = f": {lines[0]}"
+
+
 def write_leaderboard(app: Sphinx, error: Exception | None) -> None:
     """The sortable board takes the place of its plain table, so every link leads to it."""
     if error is None:
@@ -48,4 +55,5 @@ def write_leaderboard(app: Sphinx, error: Exception | None) -> None:
 
 def setup(app: Sphinx) -> None:
     app.connect("source-read", adapt_page)
+    app.connect("autodoc-process-docstring", keep_colons, priority=400)  # before Napoleon
     app.connect("build-finished", write_leaderboard)

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import torch
 from samples.manual import ROOT
+from sphinx.application import Sphinx
 from sphinx.pycode import ModuleAnalyzer
 
 PACKAGES = ("emcomm_envs", "emcomm_baselines", "emcomm_benchmarks")
@@ -94,3 +95,12 @@ def test_an_argument_without_an_explanation_is_noticed():
         """
 
     assert unexplained_arguments(add, import_module("emcomm_envs")) == ["second"]
+
+
+def test_a_colon_does_not_cut_a_fields_description_in_two(tmp_path):
+    (tmp_path / "role.rst").write_text(".. autoclass:: emcomm_envs.Role\n", "utf-8")
+    settings = {"root_doc": "role"}
+    site = Sphinx(tmp_path, ROOT / "docs", tmp_path / "out", tmp_path / "trees", "text", settings)
+    site.builder.build_all()  # which leaves out the leaderboard
+    text = (tmp_path / "out" / "role.txt").read_text("utf-8")
+    assert 'Further columns: the "candidates"' in text and "Type:" not in text
