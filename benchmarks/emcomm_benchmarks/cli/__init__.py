@@ -90,7 +90,7 @@ def _run(args: Sequence[str] | None) -> None:
             description="Referential games, their baselines and their data. Every command also "
             "takes --code FILE.py, and first runs that file, for games or methods of your own.",
             args=rest,
-            config=(tyro.conf.FlagCreatePairsOff,),
+            config=(tyro.conf.FlagCreatePairsOff, tyro.conf.PositionalMetavarFromFieldName),
         )
 
 

@@ -62,7 +62,7 @@ def _summary(measures: dict[str, float]) -> dict[str, str]:
         shown["Ease of teaching"] = f"{measures['ease_of_teaching']:.1%}"
     for name, share in measures.items():
         if name.startswith(("influence/", "shuffled_accuracy/")):
-            shown[label_of(name)] = as_text(name, share)
+            shown[label_of(name).replace("…", "Accuracy with")] = as_text(name, share)
         if name.startswith("probe/"):
             shown[f"{name.removeprefix('probe/')}, from one message"] = f"{share:.1%}"
     return shown

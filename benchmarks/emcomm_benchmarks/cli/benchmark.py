@@ -9,6 +9,7 @@ from emcomm_benchmarks.leaderboard import recomputation, submission
 from emcomm_benchmarks.leaderboard.entries import committed_entries, read_entry
 from emcomm_benchmarks.leaderboard.sources import agents_from
 from emcomm_benchmarks.leaderboard.standings import standings
+from emcomm_benchmarks.leaderboard.suite import entries_at
 from emcomm_benchmarks.leaderboard.tasks import LEAST_SEEDS, TRACKS, find_task
 from emcomm_benchmarks.runs.records import RESULTS, distinct_seeds, ignores_seeds
 from emcomm_benchmarks.runs.run_folder import plan_and_seeds
@@ -116,7 +117,8 @@ def leaderboard(
     """Build the leaderboard from the committed records, and from any others.
 
     Args:
-        records: More entries: files from `emcomm evaluate`, or run folders.
+        records: More entries: files from `emcomm evaluate`, run folders, or folders from
+            `emcomm benchmark`.
         out: The folder for index.html, leaderboard.csv and leaderboard.json.
         table: The Markdown file; by default leaderboard.md in that folder.
         ledger: The list of recomputed entries; by default the committed one.
@@ -126,7 +128,7 @@ def leaderboard(
 
     if ledger and not ledger.is_file():
         raise FileNotFoundError(f"There is no ledger {ledger}.")
-    given, committed = [read_entry(path) for path in records], committed_entries()
+    given, committed = [x for path in records for x in entries_at(path)], committed_entries()
     print(f"{len(given)} entries given, and {len(committed)} from {RESULTS}.")
     entries = [*given, *committed]
     board = standings(entries, recomputation.recomputed(ledger or recomputation.LEDGER))

@@ -1,6 +1,9 @@
 """``emcomm list``."""
 
 import statistics
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, Literal
 
 import rich
 from rich import box
@@ -13,15 +16,30 @@ from emcomm_benchmarks.runs.records import committed_record, finished_runs
 from emcomm_envs.catalogue import CATALOGUE
 
 
-def list_all() -> None:
-    """Show the games, the methods, the benchmark's tasks and the papers' experiments."""
-    for header, entries in (("Game", CATALOGUE), ("Method", METHODS), ("Benchmark task", TASKS)):
-        table = Table(header, "", box=box.SIMPLE_HEAD)
-        table.columns[0].no_wrap = True
-        for name, entry in entries.items():
-            table.add_row(name, entry.summary)
-        rich.print(table)
-    list_experiments()
+def list_all(
+    kinds: tuple[Literal["games", "methods", "tasks", "experiments"], ...] = (), /
+) -> None:
+    """Show the games, the methods, the benchmark's tasks and the papers' experiments.
+
+    Args:
+        kinds: Only these: games, methods, tasks or experiments.
+    """
+    tables: dict[str, Callable[[], None]] = {
+        "games": partial(_list_summaries, "Game", CATALOGUE),
+        "methods": partial(_list_summaries, "Method", METHODS),
+        "tasks": partial(_list_summaries, "Benchmark task", TASKS),
+        "experiments": list_experiments,
+    }
+    for kind in kinds or tables:
+        tables[kind]()
+
+
+def _list_summaries(header: str, entries: Mapping[str, Any]) -> None:
+    table = Table(header, "", box=box.SIMPLE_HEAD)
+    table.columns[0].no_wrap = True
+    for name, entry in entries.items():
+        table.add_row(name, entry.summary)
+    rich.print(table)
 
 
 def list_experiments() -> None:

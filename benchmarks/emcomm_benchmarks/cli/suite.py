@@ -8,7 +8,7 @@ from emcomm_benchmarks.cli.arguments import Assignments, RunningFlags, parse_ass
 from emcomm_benchmarks.leaderboard.aids import stated_aids
 from emcomm_benchmarks.leaderboard.entries import committed_entries
 from emcomm_benchmarks.leaderboard.submission import count_seeds
-from emcomm_benchmarks.leaderboard.suite import ENTRIES, obstacle, train_entries
+from emcomm_benchmarks.leaderboard.suite import obstacle, train_entries
 from emcomm_benchmarks.leaderboard.tasks import LEAST_SEEDS, TASKS, find_task
 from emcomm_benchmarks.runs.folder_names import RUNS, spelt
 from emcomm_benchmarks.runs.own_methods import method_name
@@ -36,7 +36,8 @@ def benchmark(
         tasks: Only these, in this order; `emcomm list` names them.
         missing: Leave out the tasks on which the method has a committed entry.
         seeds: From 0 up, such as 0-9.
-        out: Gets a run folder for each task, and entries/; by default runs/benchmark/METHOD.
+        out: Gets a run folder for each task, and entries/; by default runs/benchmark/METHOD,
+            with any settings added to that name.
         settings: For the method, on every task, such as rounds=256000.
         pretraining: For your own method: what its agents learned before the game, or "none".
         further_views: Likewise, what they were shown outside the rounds.
@@ -68,4 +69,4 @@ def benchmark(
         print(
             f"{entry.task.name}: {over_seeds(entry.record, 'score')}, in {entry.path}", flush=True
         )
-    print(f"To see them on the board: emcomm leaderboard {folder / ENTRIES / '*.json'}")
+    print(f"To see them on the board: emcomm leaderboard {folder}")

@@ -18,6 +18,12 @@ ENTRIES = "entries"
 """The folder beside the tasks' run folders. All in it is made anew from those."""
 
 
+def entries_at(path: Path) -> list[Entry]:
+    """All that a folder of `emcomm benchmark` holds, or else the one entry that the path is."""
+    folder = path if path.name == ENTRIES else path / ENTRIES
+    return [read_entry(each) for each in sorted(folder.glob("*.json")) or [path]]
+
+
 def obstacle(
     method: BaseMethod, task: BenchmarkTask, settings: Mapping[str, Any] | None = None
 ) -> str | None:

@@ -210,5 +210,6 @@ def _summary(run: Record, plan: Record) -> str:
         f"{as_text(x, run['scores'][x])} {x.partition('/')[2]}".strip()
         for x in headline_scores(run)
     )
-    tested = f" ({count:,} referents)" if (count := plan["held_out"]["referents"]) else ""
+    count = plan["held_out"]["referents"]
+    tested = f" ({count:,} referent{'s' * (count > 1)})" if count else ""
     return f"seed {run['seed']}: {scores} held out{tested}, {run['train_cpu_seconds']:.0f} CPU s"

@@ -113,6 +113,8 @@ def test_a_stranger_result_goes_only_when_asked_and_divergence_is_recorded(tmp_p
         ([*TRAIN, "--device", "gpu"], "device 'gpu'"),
         ([*TRAIN, "epochs"], "NAME=VALUE"),
         (["train", "gumbel", *GAME, "split=test"], "split is not an option"),
+        (["train", "reinforce", *GAME, "rounds=256"], "give it as a setting"),
+        ([*TRAIN, "vocab_size=3"], "an option of the game"),
         (["reproduce", "cifar-two"], "--data has no cifar100.npz"),
         (["reproduce", "collision-large"], "emcomm dataset collision --backbone dinov2-large"),
         ([*TRAIN, "--scheduler", "127.0.0.1:1", "--workers", "2"], "drop --workers"),
@@ -125,6 +127,18 @@ def test_a_mistake_gets_one_line(arguments, message, capsys, tmp_path, monkeypat
     errors = capsys.readouterr().err
     assert message in errors and errors.count("\n") == 1
     assert not (tmp_path / "runs").exists()
+
+
+def test_one_table_can_be_listed_alone(capsys):
+    assert main(["list", "methods"]) == 0
+    listed = capsys.readouterr().out
+    assert all(name in listed for name in METHODS) and "emcomm/" not in listed
+
+
+def test_the_help_names_a_commands_arguments(capsys):
+    with pytest.raises(SystemExit):
+        main(["evaluate", "--help"])
+    assert "TASK AGENTS" in capsys.readouterr().out
 
 
 def test_a_made_data_set_can_be_played_and_is_not_overwritten(tmp_path):

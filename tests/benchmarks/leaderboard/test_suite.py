@@ -8,6 +8,7 @@ import pytest
 from emcomm_benchmarks import TASKS
 from emcomm_benchmarks.cli import main
 from emcomm_benchmarks.leaderboard.entries import read_entry
+from emcomm_benchmarks.leaderboard.suite import entries_at
 from emcomm_benchmarks.runs import seeds
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "own_method.py"
@@ -54,6 +55,11 @@ def test_an_outsiders_entry_holds_its_settings_and_aids():
     assert main([*command, *BRIEFLY]) == 0
     [entry] = written().values()
     assert entry.record["aids"] == {"built_in": "A prior"} and entry.record["config"]["hidden"] == 8
+    for path in "out", "out/entries", entry.path:
+        assert [each.record for each in entries_at(Path(path))] == [entry.record]
+    assert [each.path for each in entries_at(Path("out/signal"))] == [
+        Path("out/signal/result.json")
+    ]
 
 
 def test_missing_leaves_out_what_is_committed(capsys):
