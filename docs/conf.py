@@ -19,7 +19,7 @@ myst_heading_anchors = 4
 autodoc_default_options = {"members": True, "member-order": "bysource"}
 autodoc_typehints = "description"
 autodoc_typehints_description_target = "documented_params"
-autodoc_inherit_docstrings = add_module_names = False
+autodoc_inherit_docstrings = add_module_names = napoleon_numpy_docstring = False
 default_role = "py:obj"
 toc_object_entries_show_parents = "hide"
 
