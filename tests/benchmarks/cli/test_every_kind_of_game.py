@@ -17,9 +17,15 @@ def exported(game, policies):
 
 
 @pytest.mark.parametrize(
-    ("env_id", "score"), [("circle", "test_reward/receiver"), ("task_and_talk", "test_accuracy")]
+    ("env_id", "score", "refusal"),
+    [
+        ("circle", "test_reward/receiver", "is in no task"),
+        ("task_and_talk", "test_accuracy", "is short of seeds: it has 2"),
+    ],
 )
-def test_a_run_goes_through_every_command(env_id, score, tmp_path, monkeypatch, in_process, capsys):
+def test_a_run_goes_through_every_command(
+    env_id, score, refusal, tmp_path, monkeypatch, in_process, capsys
+):
     monkeypatch.chdir(tmp_path)
     training = ["reinforce", f"emcomm/{env_id}-v0", "--settings", "rounds=256", "--seeds", "0-1"]
     assert main(["sweep", *training, "--grid", "hidden=[4]", "--out", "grid"]) == 0
@@ -30,7 +36,7 @@ def test_a_run_goes_through_every_command(env_id, score, tmp_path, monkeypatch, 
     assert "cross_play/1" in (tmp_path / "measures.csv").read_text("utf-8")
     assert main(["export", "grid/hidden=4", "said.jsonl"]) == 0
     assert main(["leaderboard", "grid/hidden=4"]) == 1
-    assert "is in no task" in capsys.readouterr().err
+    assert refusal in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("env_id", ["attributes", "ramp", "task_and_talk", "greg_onehot"])
