@@ -146,8 +146,9 @@ class Episode(ABC):
 
     def check_action(self, agent: str, action: Any) -> None:
         """Raise the error that ``step`` would raise for this action."""
-        if agent in self.active_agents:
-            self.game.role_of[agent].checker(self.batch_shape).check(agent, action)
+        role, transcript = self.game.role_of.get(agent), self.transcript
+        if self.agents and role and transcript.turns in role.turns:
+            role.checker(self.batch_shape).stack({agent: action}, (agent,))
 
     def state(self) -> Observation:
         """For a central critic: whose turn it is, what was dealt, and the messages."""

@@ -126,7 +126,6 @@ class Observer:
         role, columns = self.seated.role, self.columns
         batch_shape = rounds.referents.shape[:-1]
         shape = (*batch_shape, len(self.seated.seats), self.size)
-        context = self.context(rounds) if role.context else None
         if self._table is not None:
             observed = self._table.take(rounds.referents[..., self._sees], axis=0).reshape(shape)
         else:
@@ -139,8 +138,10 @@ class Observer:
         if role.private:
             assert rounds.private is not None
             observed[..., columns["private"]] = rounds.private[..., None, self.seated.private]
-        if context:
-            real, seen = context
+        if role.context and len(self.seated.seats) == 1 and self._looks is None:
+            self._draw_context(rounds, observed[..., 0, :])
+        elif role.context:
+            real, seen = self.context(rounds)
             observed[..., columns["mask"]] = real[..., None, :]
             shown = observed[..., columns["mask"].stop :]
             if len(self.seated.seats) > 1:  # each speaker has its own frames, in all its seats
@@ -209,6 +210,16 @@ class Observer:
         seen = self.look(np.arange(len(table))[:, None])
         table[..., self.columns["view"]] = seen.reshape(*table.shape[:-1], -1)
         return table
+
+    def _draw_context(self, rounds: Rounds, observed: Observation) -> None:
+        """Straight into one seat's observations, as pictures that vary can be large."""
+        rounds, parts = rounds if rounds.pools is None else rounds.unpooled(), self.columns
+        real = rounds.referents[..., self._context] != PADDING
+        observed[..., parts["mask"]] = real
+        shape = (*real.shape, *self._frames.shape, *self.world.frame_shape)
+        shown = observed[..., parts["mask"].stop :].reshape(shape, copy=False)
+        self.world.look_into(rounds.perspectives[..., self._context, :], self._frames, shown)
+        shown[~real] = 0
 
     def _with_speeches(
         self, observed: Observation, transcript: Transcript, step: int

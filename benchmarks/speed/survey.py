@@ -7,28 +7,39 @@ import multiprocessing
 import re
 import resource
 import sys
-import time
+from importlib import import_module
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import numpy as np
 import torch
 import tyro
-from survey_cases import Case, all_cases
+from survey_case import Case
+from survey_commands import command_cases
+from survey_data import data_cases
+from survey_play import play_cases
 
-SCALES = (1, 10)
+from emcomm_envs import drawing
+
 LEAST_SECONDS = 0.05
 
 
 def measure(case: Case, scale: int) -> tuple[float, float]:
-    """Seconds a call, and the megabytes by which setting it up and calling it raised the peak."""
-    before = _peak_megabytes()
+    """Seconds a call, and the megabytes by which setting it up and calling it raised the peak.
+
+    For a command, those are the peak of its largest process.
+    """
+    before = _peak_megabytes(resource.RUSAGE_SELF)
     call = case.prepare(scale)
     if case.warm_up:
         call()
-    calls, start = 0, time.process_time()
-    while (seconds := time.process_time() - start) < LEAST_SECONDS:
+    calls, start = 0, _cpu_seconds()
+    while (seconds := _cpu_seconds() - start) < LEAST_SECONDS:
         call()
         calls += 1
-    return seconds / calls, _peak_megabytes() - before
+    own = _peak_megabytes(resource.RUSAGE_SELF) - before
+    return seconds / calls, max(own, _peak_megabytes(resource.RUSAGE_CHILDREN))
 
 
 def measure_apart(case: Case, scale: int) -> tuple[float, float]:
@@ -43,8 +54,13 @@ def measure_apart(case: Case, scale: int) -> tuple[float, float]:
     return seconds, megabytes
 
 
-def _peak_megabytes() -> float:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+def _cpu_seconds() -> float:
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+
+def _peak_megabytes(who: int) -> float:
+    peak = resource.getrusage(who).ru_maxrss
     return peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
@@ -58,14 +74,26 @@ def main(only: str = "", data: Path = Path()) -> None:
     torch.set_num_threads(1)
     print("| Case | Usual size | ms | ms at 10× | Growth | MB | MB at 10× |")
     print("|---" * 7 + "|")
-    for case in all_cases(data):
-        if re.search(only, case.name):
-            (usual, memory), (large, more_memory) = (measure_apart(case, x) for x in SCALES)
-            print(
-                f"| {case.name} | {case.size} | {1e3 * usual:.4g} | {1e3 * large:.4g} "
-                f"| {large / usual:.1f} | {memory:.0f} | {more_memory:.0f} |",
-                flush=True,
-            )
+    # Once here, and not in every fork.
+    drawing.draw(np.zeros(20))
+    import_module("stable_baselines3")
+    with TemporaryDirectory() as scratch:
+        for case in chain(
+            play_cases(data), data_cases(Path(scratch)), command_cases(Path(scratch))
+        ):
+            if re.search(only, case.name):
+                print(_row(case), flush=True)
+
+
+def _row(case: Case) -> str:
+    usual, memory = measure_apart(case, 1)
+    if not case.grows:
+        return f"| {case.name} | | {1e3 * usual:.4g} | | | {memory:.0f} | |"
+    large, more_memory = measure_apart(case, 10)
+    return (
+        f"| {case.name} | {case.size} | {1e3 * usual:.4g} | {1e3 * large:.4g} "
+        f"| {large / usual:.1f} | {memory:.0f} | {more_memory:.0f} |"
+    )
 
 
 if __name__ == "__main__":

@@ -58,23 +58,25 @@ class AECGameEnv(parallel_to_aec_wrapper):  # type: ignore[misc]
         self._open_cycle()
 
     def observe(self, agent: str) -> Any:
-        return deepcopy(self._observations[agent])
+        seen = self._observations[agent]
+        return seen.copy() if isinstance(seen, np.ndarray) else deepcopy(seen)
 
     def step(self, action: Any) -> None:
-        if not self.active_agents and not self.agents:
+        active = self.env.active_agents if self._active is None else self._active
+        if not active and not self.agents:
             raise RuntimeError("The episode is over. Call reset() to start another.")
         agent = self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        if agent in self.active_agents:
+        if agent in active:
             # Actions are held back until all are in, which is too late to retry a bad one.
             self.env.check_action(agent, action)
-            self._actions[agent] = copy(action)
-            if agent == self.active_agents[-1]:
+            self._actions[agent] = action.copy() if isinstance(action, np.ndarray) else copy(action)
+            if agent == active[-1]:
                 self._play_turn()
-        self.rewards = dict.fromkeys(self.agents, 0.0) | {agent: self._owed.pop(agent, 0.0)}
-        self._cumulative_rewards[agent] = self.rewards[agent]
+        self.rewards = rewards = self._no_rewards.copy()
+        rewards[agent] = self._cumulative_rewards[agent] = self._owed.pop(agent, 0.0)
         del self._waiting[0]
         if self._waiting:
             self.agent_selection = self._waiting[0]
@@ -92,6 +94,7 @@ class AECGameEnv(parallel_to_aec_wrapper):  # type: ignore[misc]
         self._waiting, self.agent_selection = list(self.agents), self.agents[0]
         self._actions: BySeat = {}
         self._owed: BySeat = {}
+        self._no_rewards = dict.fromkeys(self.agents, 0.0)
 
     def _play_turn(self) -> None:
         """What follows from the turn shows when the cycle ends, but for the rewards."""

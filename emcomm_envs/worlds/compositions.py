@@ -77,17 +77,24 @@ class DigitGrids(World):
 
     def tiles(self, perspectives: NDArray[np.int64]) -> tuple[NDArray[Any], ...]:
         """The occupied cells alone: each one's flat perspective number, cell and picture."""
-        images, cells = np.split(perspectives.reshape(-1, perspectives.shape[-1]), 2, axis=1)
+        images, cells = perspectives.reshape(-1, 2, perspectives.shape[-1] // 2).swapaxes(0, 1)
         present = images != NO_DIGIT
         return present.nonzero()[0], cells[present], self.images[images[present]] / np.float32(255)
 
     def look(self, perspectives: NDArray[np.int64], frames: NDArray[np.int64]) -> NDArray[Any]:
-        batch_shape = perspectives.shape[:-1]
+        grids = np.empty((*perspectives.shape[:-1], *frames.shape, *self.frame_shape), np.float32)
+        self.look_into(perspectives, frames, grids)
+        return grids
+
+    def look_into(
+        self, perspectives: NDArray[np.int64], frames: NDArray[np.int64], out: NDArray[np.float32]
+    ) -> None:
+        batch_shape = perspectives.shape[:-1] or (1,)
         owners, cells, pictures = self.tiles(perspectives)
-        shape = (math.prod(batch_shape), frames.size, GRID, DIGIT_SIDE, GRID, DIGIT_SIDE)
-        grids = np.zeros(shape, np.float32)
-        grids[owners, :, cells // GRID, :, cells % GRID] = pictures[:, None]
-        return grids.reshape(*batch_shape, *frames.shape, *self.frame_shape)
+        out.view(np.uint8).fill(0)  # as bytes, it is the system's fast fill
+        grids = out.reshape(*batch_shape, -1, GRID, DIGIT_SIDE, GRID, DIGIT_SIDE, copy=False)
+        rows, columns = np.divmod(cells, GRID)
+        grids[*np.unravel_index(owners, batch_shape), :, rows, :, columns] = pictures[:, None]
 
     def recogniser(self, frames: Sequence[int], fold: int) -> Recogniser:
         digits = np.repeat(np.arange(2 * CLASSES), self.pool_sizes)

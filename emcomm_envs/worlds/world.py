@@ -64,6 +64,18 @@ class World(ABC):
     def look(self, perspectives: NDArray[np.int64], frames: NDArray[np.int64]) -> NDArray[Any]:
         """A new float32 array, ``(*perspectives.shape[:-1], *frames.shape, *frame_shape)``."""
 
+    def look_into(
+        self, perspectives: NDArray[np.int64], frames: NDArray[np.int64], out: NDArray[np.float32]
+    ) -> None:
+        """Write what :meth:`look` returns into ``out``. A world of large frames can save a copy.
+
+        Args:
+            perspectives: As for :meth:`look`.
+            frames: Likewise.
+            out: An array of the result's shape.
+        """
+        out[...] = self.look(perspectives, frames)
+
     @abstractmethod
     def contents(self) -> tuple[object, ...]:
         """Everything besides the labels that decides what agents see."""

@@ -3,10 +3,11 @@
 import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.progress import Progress
@@ -29,8 +30,9 @@ from emcomm_envs.worlds.world import FeatureTable
 
 with needs_extra("train"):
     from emcomm_benchmarks.runs.locks import locked
-    from emcomm_benchmarks.runs.seeds import SeedJob, run_seed
-    from emcomm_envs.devices import check_device
+
+if TYPE_CHECKING:  # torch loads only once the workers have been started
+    from emcomm_benchmarks.runs.seeds import SeedJob
 
 POLL_SECONDS = 0.5
 
@@ -54,13 +56,17 @@ def run(
 
     An error in one seed stops them all, unless ``on_error`` takes it.
     """
-    check_running(device, workers, scheduler, tensorboard)
     check_count("measure_every", measure_every, least=0)
     data_folder = data_folder.expanduser().resolve()
-    if not overwrite:
-        conditions = [_as_begun(condition, data_folder) for condition in conditions]
-    plans = [_checked_plan(condition, data_folder) for condition in conditions]
     with ExitStack() as stack:
+        if not scheduler:
+            executor = stack.enter_context(_local_workers(conditions, workers, overwrite))
+        check_running(device, workers, scheduler, tensorboard)
+        with needs_extra("train"):
+            from emcomm_benchmarks.runs.seeds import SeedJob
+        if not overwrite:
+            conditions = [_as_begun(condition, data_folder) for condition in conditions]
+        plans = [_checked_plan(condition, data_folder) for condition in conditions]
         if scheduler:
             executor = stack.enter_context(cluster(scheduler))
         # Every folder is locked and checked before any of them is touched.
@@ -85,9 +91,6 @@ def run(
                 print(f"Keeping the {len(done)} seed(s) done in {condition.out}.", file=sys.stderr)
             if measure_every and not all("measured" in run for run in done.values()):
                 print("Seeds that are done cannot be measured over training.", file=sys.stderr)
-        if not scheduler:
-            size = min(workers or available_cores(), max(1, sum(map(len, jobs))))
-            executor = stack.enter_context(process_pool(size))
         for index in _finishing(conditions, jobs, executor, on_error):
             record = RunFolder(locks[index].folder).write_result(plans[index])
             yield conditions[index], with_scores(record)
@@ -101,10 +104,31 @@ def check_running(
         if scheduler:
             raise ValueError("With --scheduler the cluster has the workers; drop --workers.")
     if not scheduler:  # a cluster's devices need not be this machine's
+        with needs_extra("train"):
+            from emcomm_envs.devices import check_device
         check_device(device)
     if tensorboard:
         with needs_extra("tensorboard"):
             import_module("tensorboard")
+
+
+@contextmanager
+def _local_workers(
+    conditions: Sequence[Condition], workers: int | None, overwrite: bool
+) -> Iterator[Executor]:
+    """Those that will have work start now, and so load torch while this process does."""
+    if workers is not None:
+        check_count("workers", workers)
+    seeds = [RunFolder(x.out.expanduser()).seed(seed) for x in conditions for seed in x.seeds]
+    size = min(workers or available_cores(), max(1, len(seeds)))
+    with process_pool(size) as pool:
+        for _ in [x for x in seeds if overwrite or not x.run.exists()][:size]:
+            pool.submit(_load_training)
+        yield pool
+
+
+def _load_training() -> None:
+    import_module("emcomm_benchmarks.runs.seeds")
 
 
 def _as_begun(condition: Condition, data_folder: Path) -> Condition:
@@ -164,6 +188,8 @@ def _finishing(
     on_error: OnError | None,
 ) -> Iterator[int]:
     """Run all jobs, and yield the index of each group when its last one is done."""
+    from emcomm_benchmarks.runs.seeds import run_seed
+
     yield from (index for index, group in enumerate(groups) if not group)
     pending = {
         executor.submit(run_seed, job): (index, job)

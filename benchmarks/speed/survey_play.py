@@ -1,31 +1,21 @@
-"""What ``survey.py`` times."""
+"""The survey's games, methods and metrics."""
 
-import os
+import inspect
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
-import av
 import numpy as np
 from rounds import play, some_actions
+from survey_case import Call, Case
 
 import emcomm_baselines
 import emcomm_envs
-from emcomm_envs import Drawing, Game, World, drawing, metrics
-from emcomm_envs.datasets.backbones import Backbone, load_backbone
-from emcomm_envs.datasets.own_data import read_own_data
-from emcomm_envs.datasets.published.image_attributes import image_attributes
-from emcomm_envs.datasets.scene_sets import RAMP
-from emcomm_envs.datasets.simulation import bullet
+from emcomm_envs import Drawing, Game, drawing, metrics
 from emcomm_envs.turns import RECEIVER
-from emcomm_envs.worlds.storage import load_world, save_world
-
-Call = Callable[[], object]
 
 BATCH = 64
 ROWS = 500
@@ -49,37 +39,28 @@ TRAININGS: dict[str, tuple[str, dict[str, int], str]] = {
     "rnn-gumbel": ("attributes", {"rounds": 2_560}, "rounds"),
     "rnn-hybrid": ("attributes", {"rounds": 2_560}, "rounds"),
     "rnn-reinforce": ("attributes", {"rounds": 2_560}, "rounds"),
+    "reinforce-plus": ("ramp", {"rounds": 2_560}, "rounds"),
+    "hybrid-plus": ("ramp", {"rounds": 2_560}, "rounds"),
 }
 
 
-@dataclass(frozen=True)
-class Case:
-    name: str
-    size: str
-    prepare: Callable[[int], Call]
-    """From how many times the usual size, to the call that is timed."""
-    warm_up: bool = True
-
-
-def all_cases(data: Path) -> Iterator[Case]:
-    # Once here, and not in every fork.
-    drawing.draw(np.zeros(20))
-    import_module("stable_baselines3")
-    with TemporaryDirectory() as scratch:
-        for env_id in emcomm_envs.ids():
-            options = {"data": data / OUTSIDE_DATA[env_id]} if env_id in OUTSIDE_DATA else {}
-            if all(path.exists() for path in options.values()):
-                game = emcomm_envs.make_game(env_id, **options)
-                yield from _interfaces(env_id.removeprefix("emcomm/").removesuffix("-v0"), game)
-            else:
-                print(f"Leaving out {env_id}: there is no {options['data']}.", file=sys.stderr)
-        yield from _methods()
-        yield from _metrics()
-        yield from _data_steps(Path(scratch))
+def play_cases(data: Path) -> Iterator[Case]:
+    for env_id in emcomm_envs.ids():
+        options = {"data": data / OUTSIDE_DATA[env_id]} if env_id in OUTSIDE_DATA else {}
+        if all(path.exists() for path in options.values()):
+            game = emcomm_envs.make_game(env_id, **options)
+            yield from _interfaces(env_id.removeprefix("emcomm/").removesuffix("-v0"), game)
+        else:
+            print(f"Leaving out {env_id}: there is no {options['data']}.", file=sys.stderr)
+    yield from _methods()
+    yield from _metrics()
 
 
 def _interfaces(name: str, game: Game) -> Iterator[Case]:
-    """Each call plays a round. A single environment grows by its message, a batch by its rounds."""
+    """Each call plays a round, or in a vector one of the learner's turns.
+
+    A single environment grows by its message, and a batch by its rounds.
+    """
 
     def wordier(scale: int) -> Game:
         field = "weights" if isinstance(game.channel, Drawing) else "max_len"
@@ -94,8 +75,15 @@ def _interfaces(name: str, game: Game) -> Iterator[Case]:
         return partial(play, emcomm_envs.make_batched(game, size), some_actions(game, size))
 
     def gymnasium(scale: int) -> Call:
-        env, answer = emcomm_envs.make_seat(wordier(scale)), some_actions(game)[RECEIVER]
-        return lambda: (env.reset(), env.step(answer))
+        env = emcomm_envs.make_seat(wordier(scale))
+        action = some_actions(wordier(scale))[RECEIVER]
+
+        def play_seat() -> None:
+            env.reset()
+            while not env.step(action)[2]:
+                pass
+
+        return play_seat
 
     def vector(make: Callable[[Game, int], Any], scale: int) -> Call:
         env = make(game, scale * BATCH)
@@ -129,7 +117,6 @@ def _methods() -> Iterator[Case]:
     for name, method in emcomm_baselines.METHODS.items():
         world, settings, grows = TRAININGS[name]
         settings = {grows: getattr(method.config, grows)} | settings
-        method.code()
         game = emcomm_envs.make_game(f"emcomm/{world}-v0")
         size = f"{grows}={settings[grows]}"
         yield Case(f"method {name}", size, partial(training, name, game, settings, grows))
@@ -148,15 +135,20 @@ def _metrics() -> Iterator[Case]:
         distances = np.random.default_rng(0).random((scale * ROWS, 5))
         return partial(metrics.topographic_scores, distances, distances < 0.4)
 
+    def influence(scale: int) -> Call:
+        chances = np.random.default_rng(0).dirichlet(np.ones(10), (scale * ROWS, 11))
+        return partial(metrics.causal_influence, chances[:, 1:], chances[:, 0])
+
+    exported = {name: getattr(metrics, name) for name in metrics.__all__}
     of_languages = {
+        name: metric
+        for name, metric in exported.items()
+        if inspect.isfunction(metric) and "attributes" in inspect.signature(metric).parameters
+    } | {
         "entropy": lambda messages, _: metrics.entropy(messages),
-        "mutual_information": metrics.mutual_information,
-        "posdis": metrics.posdis,
-        "bosdis": metrics.bosdis,
-        "posdis_eq2": metrics.posdis_eq2,
+        "harris_segmentation": lambda messages, _: metrics.harris_segmentation(messages),
+        "synchrony": lambda messages, _: metrics.synchrony(messages, messages[::-1]),
         "best_sender_posdis_eq2": partial(metrics.best_sender_posdis_eq2, senders=4),
-        "specialisation": partial(metrics.specialisation, senders=4),
-        "topsim": metrics.topsim,
         "permutation_null": partial(metrics.permutation_null, metrics.posdis),
     }
     for name, metric in of_languages.items():
@@ -164,64 +156,5 @@ def _metrics() -> Iterator[Case]:
     of_drawings = {"coherence": metrics.coherence, "hausdorff": lambda x: metrics.hausdorff(*x)}
     for name, measure in of_drawings.items():
         yield Case(f"metric {name}", f"{ROWS} drawings", partial(on_drawings, measure))
+    yield Case("metric causal_influence", f"{ROWS} states", influence)
     yield Case("metric topographic_scores", f"{ROWS} drawings", topographic_scores)
-
-
-def _data_steps(scratch: Path) -> Iterator[Case]:
-    rng = np.random.default_rng(0)
-
-    def scenes(step: Callable[[Any], object], scale: int) -> Call:
-        return lambda: [step(RAMP.scene(index)) for index in range(scale)]
-
-    def extraction(scale: int) -> Call:
-        backbone, frames = load_backbone("dinov2-small"), _noise(rng, 8 * scale, 128)
-        backbone.encode(frames[:8])
-        return partial(backbone.encode, frames)
-
-    def stored(loading: bool, scale: int) -> Call:
-        features = rng.standard_normal((300 * scale, 8, 384), np.float32)
-        world = World.from_arrays(features, rng.random((len(features), 2)))
-        path = scratch / "world.npz"
-        save = partial(save_world, path, world.labels, lambda: world.features[:, None])
-        save()
-        return partial(load_world, path) if loading else save
-
-    def procedural(name: str, scale: int) -> Call:
-        return partial(emcomm_envs.make_game, f"emcomm/{name}-v0", count=300 * scale)
-
-    def own_clips(scale: int) -> Call:
-        os.environ["EMCOMM_CACHE"] = mkdtemp(dir=scratch)
-        folder = Path(mkdtemp(dir=scratch))
-        table = _write_clips(folder, 12 * scale, rng)
-        mean_colours = Backbone(lambda frames: frames.mean(axis=(1, 2)), key="mean")
-        return lambda: read_own_data(folder, table).world(mean_colours)
-
-    def photographs(scale: int) -> Call:
-        return partial(image_attributes, _noise(rng, 600 * scale, 32))
-
-    yield Case("data simulate", "1 scene", partial(scenes, bullet.simulate))
-    yield Case("data film", "1 scene", partial(scenes, bullet.film), warm_up=False)
-    yield Case("data extract", "8 frames", extraction, warm_up=False)
-    yield Case("data save", "300 scenes", partial(stored, False))
-    yield Case("data load", "300 scenes", partial(stored, True))
-    for name in ("spring_mass", "abstract_scenes"):
-        yield Case(f"data make {name}", "300 scenes", partial(procedural, name))
-    yield Case("data check and decode", "12 videos", own_clips, warm_up=False)
-    yield Case("data measure photographs", "600 images", photographs)
-
-
-def _noise(rng: np.random.Generator, count: int, side: int) -> Any:
-    return rng.integers(256, size=(count, side, side, 3), dtype=np.uint8)
-
-
-def _write_clips(folder: Path, count: int, rng: np.random.Generator) -> Path:
-    """Videos of 24 frames, and their table."""
-    for index in range(count):
-        with av.open(folder / f"{index}.mp4", "w") as container:
-            stream = container.add_stream("mpeg4", rate=12, width=128, height=128)
-            for frame in _noise(rng, 24, 8).repeat(16, axis=1).repeat(16, axis=2):
-                container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
-            container.mux(stream.encode())
-    table = folder / "clips.csv"
-    table.write_text("clip,mass\n" + "".join(f"{n}.mp4,{n + 0.5}\n" for n in range(count)))
-    return table
