@@ -11,6 +11,7 @@ from emcomm_baselines.training.method import BaseMethod
 from emcomm_benchmarks.runs.conditions import Condition, Running, experiment_of
 from emcomm_benchmarks.runs.experiment import Experiment
 from emcomm_benchmarks.runs.folder_names import default_folder
+from emcomm_benchmarks.runs.mixed_seeds import mixtures
 from emcomm_benchmarks.runs.records import Record, finished_runs, seeds_by_code
 from emcomm_benchmarks.runs.run_folder import RunFolder
 from emcomm_benchmarks.runs.seed_ranges import Seeds, parse_seeds
@@ -82,6 +83,8 @@ def show_record(record: Record, experiment: Experiment) -> None:
         print(f"MIXED: {len(programs)} versions of the code of {record['method']} trained these.")
         for checksum, seeds in programs.items():
             print(f"  {checksum}: seed(s) {', '.join(map(str, seeds))}")
+    for mixture in mixtures(record):
+        print(f"MIXED: {mixture}")
 
 
 def draw_record(record: Record, experiment: Experiment, path: Path) -> None:

@@ -169,6 +169,16 @@ def test_an_upgraded_bundled_method_continues_and_says_so(folder, monkeypatch, c
     assert "MIXED: 2 versions" in shown and "new: seed(s) 3, 4" in shown
 
 
+def test_seeds_that_were_added_in_another_precision_are_named(tmp_path, monkeypatch, capsys):
+    for seed, fast in ("0", False), ("1", True):
+        assert "MIXED" not in capsys.readouterr().out
+        monkeypatch.setattr(
+            "emcomm_baselines.methods.stacked.bfloat16_is_fast", lambda _, x=fast: x
+        )
+        assert train(tmp_path, seed, method="rnn-gumbel") == 0
+    assert "MIXED: Seed(s) 1 were trained in bfloat16, and 0 in float32" in capsys.readouterr().out
+
+
 def test_seeds_that_state_no_code_are_continued_and_told_apart(helpers, tmp_path, capsys):
     assert train(tmp_path / "first", "0", method="mine") == 0
     record = read_json(tmp_path / "first" / "result.json")
