@@ -86,10 +86,14 @@ class TemporalEncoder(nn.Module):
         return functional.relu(self.output(x.sum(1) / self.present.sum(1)))
 
 
+def is_halved(precision: str, device: torch.device) -> bool:
+    """Whether that setting means bfloat16 here."""
+    return precision == "bfloat16" or (precision == "auto" and bfloat16_is_fast(device))
+
+
 def compute_dtype(precision: str, device: torch.device) -> torch.dtype:
     """The type of a network's large products. Weights and optimisers always keep float32."""
-    halved = precision == "bfloat16" or (precision == "auto" and bfloat16_is_fast(device))
-    return torch.bfloat16 if halved else torch.float32
+    return torch.bfloat16 if is_halved(precision, device) else torch.float32
 
 
 class Precision(nn.Module):
@@ -99,8 +103,7 @@ class Precision(nn.Module):
 
     def __init__(self, precision: str, device: torch.device) -> None:
         super().__init__()
-        halved = compute_dtype(precision, device) == torch.bfloat16
-        self.register_buffer("halved", torch.tensor(halved))
+        self.register_buffer("halved", torch.tensor(is_halved(precision, device)))
 
     @property
     def dtype(self) -> torch.dtype:

@@ -15,6 +15,7 @@ RUNS = {
     "lazimpa": ("zipf", {"inputs": 10, "max_len": 4}, {"steps": 3, "batch_size": 8}),
     "curves": ("greg_onehot", {"channel": "pixels"}, {"rounds": 3}),
     "rnn-hybrid": ("signal", {}, {"rounds": 48, "batch_size": 16}),
+    "hybrid-plus": ("shapes", {"candidates": 2}, {"rounds": 24, "batch_size": 8}),
 }
 
 

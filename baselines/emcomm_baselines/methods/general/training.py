@@ -13,6 +13,7 @@ from emcomm_baselines.methods.general.config import GeneralConfig
 from emcomm_baselines.methods.general.layers import ChoiceAnswer
 from emcomm_baselines.methods.general.retries import play_with_retries, restart_if_stalled
 from emcomm_baselines.methods.general.vision import RATE_SHARE, Vision
+from emcomm_baselines.methods.stacked import is_halved
 from emcomm_baselines.training.method import Look
 from emcomm_baselines.training.moves import IMPOSSIBLE, Choice, DiscreteChoice
 from emcomm_baselines.training.optimisers import Adam, Optimiser
@@ -36,7 +37,7 @@ def build(spec: AgentSpec, config: GeneralConfig) -> GeneralAgent:
 
 
 def optimiser(agent: GeneralAgent, _spec: AgentSpec, config: GeneralConfig) -> Optimiser:
-    seeing = [x for part in agent.children() if isinstance(part, Vision) for x in part.parameters()]
+    seeing = [weight for vision in _visions(agent) for weight in vision.parameters()]
     if not seeing:
         return Adam(agent.parameters(), config.rate, config.weight_decay, BETAS)
     others = [x for x in agent.parameters() if all(x is not weight for weight in seeing)]
@@ -60,7 +61,7 @@ def prepare(agent: GeneralAgent, _spec: AgentSpec, game: Game, look: Look) -> No
 
 def reinforce(step: Step) -> None:
     """Messages and answers learn by policy gradient, from the game's reward alone."""
-    played, retried = play_with_retries(step, draw_answers=True)
+    played, retried = _play(step, draw_answers=True)
     _learn(step, played, played.rewards, retried)
 
 
@@ -69,11 +70,18 @@ def hybrid(step: Step) -> None:
     if not step.game.has_accuracy:  # nothing is right, and each role wants its own reward
         reinforce(step)
         return
-    played, retried = play_with_retries(step, draw_answers=False)
+    played, retried = _play(step, draw_answers=False)
     loss, rewards = played.answer_loss(), played.rewards
     if played.is_cooperative:
         rewards = dict.fromkeys(rewards, -(loss.detach() + played.length_cost()))
     _learn(step, played, rewards, retried, loss.mean())
+
+
+def _play(step: Step, draw_answers: bool) -> tuple[Played, int]:
+    for vision in (x for agent in step.agents.values() for x in _visions(agent)):
+        # Being in the checkpoint, the choice holds on any machine.
+        vision.halved = bool(step.notes.setdefault("bfloat16", is_halved("auto", step.device)))
+    return play_with_retries(step, draw_answers)
 
 
 def _learn(
@@ -148,6 +156,10 @@ def _bonuses(step: Step, played: Played) -> Iterator[Tensor]:
             lost = (won == 0).view(-1, *[1] * (probs.ndim - 2))
             usage = probs.where(lost, probs.detach()).mean(1)
             yield config.novelty_weight * (usage + 1e-20).log().mean()
+
+
+def _visions(agent: nn.Module) -> list[Vision]:
+    return [part for part in agent.children() if isinstance(part, Vision)]
 
 
 def _measures(agent: nn.Module) -> bool:

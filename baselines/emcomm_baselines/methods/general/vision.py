@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from emcomm_baselines.agents import PictureEncoder, bfloat16_products
 from emcomm_baselines.agents.pictures import WIDTHS
 from emcomm_baselines.methods.general.components import LENGTH
-from emcomm_envs.devices import bfloat16_is_fast
+from emcomm_baselines.methods.stacked import is_halved
 
 RATE_SHARE = 0.03
 """Of the rate of the linear layers, at which convolutions would not settle."""
@@ -20,6 +20,8 @@ so large that a speaker learned to ignore them, and spoke of colour alone."""
 class Vision(nn.Module):
     measured = True
     """So similar pictures get neighbouring symbols, which also gives its layers a smooth signal."""
+    halved: bool | None = None
+    """Whether it trains in bfloat16. Until a training says, it does where that is fast."""
     scales: Tensor
 
     def __init__(self, shape: Sequence[int]) -> None:
@@ -31,7 +33,8 @@ class Vision(nn.Module):
         self.register_buffer("scales", paces * LENGTH / self.width**0.5)
 
     def forward(self, pictures: Tensor) -> Tensor:
-        with bfloat16_products(self.training and bfloat16_is_fast(pictures.device)):
+        halved = is_halved("auto", pictures.device) if self.halved is None else self.halved
+        with bfloat16_products(self.training and halved):
             features: Tensor = self.encoder(pictures)
         return features * self.scales
 

@@ -3,12 +3,11 @@
 from collections import Counter
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from emcomm_baselines.agents import RecurrentAgent, bfloat16_products
 from emcomm_baselines.methods.rnn.config import RnnConfig, RnnReinforceConfig
-from emcomm_baselines.methods.stacked import compute_dtype
+from emcomm_baselines.methods.stacked import is_halved
 from emcomm_baselines.training.moves import Move
 from emcomm_baselines.training.play import Played
 from emcomm_baselines.training.spec import AgentSpec
@@ -66,8 +65,7 @@ def reinforce(step: Step) -> None:
 
 def _play(step: Step, **sampling: Any) -> Played:
     if "bfloat16" not in step.notes:  # being in the checkpoint, the choice holds on any machine
-        dtype = compute_dtype(step.config.precision, step.device)
-        step.notes["bfloat16"] = dtype == torch.bfloat16
+        step.notes["bfloat16"] = is_halved(step.config.precision, step.device)
     with bfloat16_products(bool(step.notes["bfloat16"])):
         return step.play(**sampling)
 
