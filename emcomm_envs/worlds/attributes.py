@@ -5,7 +5,7 @@ Worlds and language files share these rules. Where a column can mean two things,
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -183,6 +183,16 @@ def class_attribute(words: ArrayLike) -> Attribute:
     return Attribute(ranks.astype(np.float64), ranks, tuple(names.tolist()))
 
 
+def two_spellings(words: Iterable[str]) -> tuple[str, str] | None:
+    """The first two that differ only in case, spaces or closing punctuation."""
+    spellings: dict[str, str] = {}
+    for word in words:
+        plain = word.strip().casefold()
+        if (first := spellings.setdefault(plain.rstrip(".,;\0") or plain, word)) != word:
+            return first, word
+    return None
+
+
 def _attribute(name: str, column: NDArray[Any], is_class: bool, is_quantity: bool) -> Attribute:
     levels, ranks = np.unique(column, return_inverse=True)
     if column.dtype.kind != "f":
@@ -190,8 +200,11 @@ def _attribute(name: str, column: NDArray[Any], is_class: bool, is_quantity: boo
             raise ValueError(f"The quantity {name!r} must hold numbers; got {levels[-1]!r:.100}.")
         if not (is_class or says_class(name) or says_id(name)):
             _check_not_numbers(name, column, levels.tolist())
-        if not is_class:
-            _check_one_spelling(name, levels.tolist())
+        if not is_class and (pair := two_spellings(levels.tolist())):
+            raise UnclearColumnError(
+                f"{name!r} holds both {pair[0]!r:.100} and {pair[1]!r:.100}. Spell them alike or, "
+                "if they are two classes, name the column in classes."
+            )
         return class_attribute(column)
     named_as_class = not (levels % 1).any() and (says_class(name) or says_id(name))
     if is_class or (named_as_class and not is_quantity):
@@ -215,17 +228,6 @@ def _check_not_numbers(name: str, column: NDArray[Any], levels: list[str]) -> No
             f"{name!r} is {words[0]!r:.100} in row {column.tolist().index(words[0])}, among "
             "numbers. Correct it, or name the column in classes."
         )
-
-
-def _check_one_spelling(name: str, levels: list[str]) -> None:
-    """Words that differ only in case or spaces are mostly one class, but letters may be two."""
-    spellings: dict[str, str] = {}
-    for level in levels:
-        if (first := spellings.setdefault(level.strip().casefold(), level)) != level:
-            raise UnclearColumnError(
-                f"{name!r} holds both {first!r:.100} and {level!r:.100}. Spell them alike or, if "
-                "they are two classes, name the column in classes."
-            )
 
 
 def reason_to_doubt(name: str, column: NDArray[Any]) -> str:

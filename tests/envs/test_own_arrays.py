@@ -160,7 +160,7 @@ def test_a_shared_world_cannot_be_changed():
         world.labels = copied
 
 
-@pytest.mark.parametrize("other", ["cat ", "CAT", " Cat"])
+@pytest.mark.parametrize("other", ["cat ", "CAT", " Cat", "Cat."])
 def test_a_class_that_is_spelled_in_two_ways_is_asked_about(other):
     animals = {"animal": np.array(["Cat", "Dog", other])[ROWS % 3]}
     with pytest.raises(ValueError, match="Spell them alike"):

@@ -17,6 +17,7 @@ from emcomm_envs.worlds.attributes import (
     says_id,
     says_object,
     says_record,
+    two_spellings,
 )
 
 LABEL_NAMES = ("label", "labels")
@@ -54,11 +55,10 @@ def read_columns(table: Table, names: Sequence[str], decimal: str | None) -> dic
 
 def _check_words(table: Table, name: str, words: list[str]) -> None:
     """A slip would become a class, and so make a right candidate count as a wrong one."""
-    spellings: dict[str, str] = {}
+    first, second = two_spellings(words) or (None, None)
     for row, word in zip(table.rows, words, strict=True):
-        first = spellings.setdefault(word.rstrip(".,;\0") or word, word)
-        if first != word or _MISSING.fullmatch(word):
-            doubt = f"an earlier row has {first!r:.100}" if first != word else "that means missing"
+        if word == second or _MISSING.fullmatch(word):
+            doubt = f"an earlier row has {first!r:.100}" if word == second else "that means missing"
             raise ValueError(
                 f"{table.place(row)}: {name} is {word!r:.100}, but {doubt}. Correct it, or choose "
                 "other --columns."
