@@ -40,9 +40,10 @@ def own_world(
         return world
     if not isinstance(world, FeatureTable):
         raise ValueError("hold_out and perspectives need data from arrays or from a file.")
-    if hold_out is not None:
-        world = _holding_out(world, hold_out)
-    return world if perspectives is None else PERSPECTIVES[perspectives](world)
+    table = world if hold_out is None else _holding_out(world, hold_out)
+    changed = table if perspectives is None else PERSPECTIVES[perspectives](table)
+    changed.frequencies = world.frequencies
+    return changed
 
 
 def _holding_out(world: FeatureTable, attribute: str) -> FeatureTable:

@@ -110,6 +110,14 @@ def test_it_conforms(make):
     check_game(make())
 
 
+@pytest.mark.parametrize("options", [{"hold_out": "class"}, {"perspectives": "frames"}])
+def test_common_referents_stay_common_under_another_split_or_view(options):
+    world = World.from_arrays(rng().normal(size=(40, 2, 4)), {"class": np.arange(40) % 10})
+    world.frequencies = np.where(np.arange(40) < 20, 99.0, 1.0)
+    game = make_game("emcomm/signal-v0", data=world, **options)
+    assert (game.deal(rng(), 1_000).referents < 20).mean() > 0.95
+
+
 def test_held_out_classes_are_whole_and_keep_shared_pictures_on_one_side():
     features, classes = rng().normal(size=(200, 4)), np.arange(200) % 20
     features[1] = features[0]
