@@ -113,6 +113,16 @@ def test_a_run_with_an_end_symbol_and_its_export_count_no_padding(senders, measu
         assert found[name] == pytest.approx(scores[name], abs=1e-6), name
 
 
+@pytest.mark.parametrize(("name", "ordered"), [("attributes", True), ("task_and_talk", False)])
+def test_an_export_gets_a_manhattan_topsim_only_where_its_record_does(name, ordered, tmp_path):
+    game, path = emcomm_envs.make_game(f"emcomm/{name}-v0"), tmp_path / "said.jsonl"
+    policies = emcomm_envs.scripted(game)
+    scored = symbols.score_in_game(game, game.channel, *emcomm_envs.language(game, policies))
+    path.write_bytes(as_json_lines(game, policies))
+    assert read_language(path).ordered == ("topsim_manhattan" in scored["scores"]) == ordered
+    assert not read_language(path, classes=game.world.labels.attributes[:1]).ordered
+
+
 def test_messages_too_long_for_the_edit_distance_still_get_their_other_scores():
     messages = np.hstack([np.ones((16, 1_000), int), PADDED])
     scores = symbols.score_language(messages, GRID, "ab", 1, eos=0)["scores"]

@@ -69,7 +69,8 @@ def read_language(
             found = {name: each for name, each in found.items() if name not in constant}
         check_count("the number of attributes that vary", len(found), most=MAX_ATTRIBUTES)
     bins = np.column_stack([each.bins for each in found.values()])
-    ordered = not any(each.class_names for each in found.values())
+    stated = [*classes, *contents.classes]
+    ordered = not any(each.class_names or name in stated for name, each in found.items())
     return Language(messages, padding, senders, bins, list(found), ordered, notes)
 
 

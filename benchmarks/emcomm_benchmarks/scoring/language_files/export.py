@@ -29,6 +29,8 @@ def as_json_lines(game: Game, policies: Mapping[str, Policy]) -> bytes:
         rows |= {x: {"message": y, **UNPLAYED} for x, y in zip(undealt.tolist(), said, strict=True)}
     splits = {x: name for name in own_splits(game) for x in labels.split(name, game.fold).own}
     head, bins = {"format": LANGUAGE_FORMAT, **message_format(game)}, labels.bins.tolist()
+    if labels.classes:  # their bins alone would seem to have an order
+        head["classes"] = list(labels.classes)
     lines = (
         {**head, "referent": x, "split": splits.get(x)}
         | {"attributes": dict(zip(labels.attributes, bins[x], strict=True)), **rows[x]}

@@ -52,6 +52,8 @@ class Contents:
     eos: str | None = None
     """As ``--eos`` would give it, if the file states it."""
     senders: int = 1
+    classes: Collection[str] = ()
+    """The columns of an export whose bins have no order."""
 
 
 def read_contents(
@@ -192,7 +194,8 @@ def _from_json_lines(path: Path, wanted: Sequence[str]) -> Contents:
     head, messages = heads[0], [row["message"] for row in rows]
     eos = str(head["eos"]) if "eos" in head else None
     senders, exported = head.get("senders", 1), "format" in head
-    return Contents(path, messages, columns, place, False, exported, eos, senders)
+    classes = stated if exported and isinstance(stated := rows[0].get("classes"), list) else ()
+    return Contents(path, messages, columns, place, False, exported, eos, senders, classes)
 
 
 def _is_not_finite(cell: object) -> bool:
