@@ -2,10 +2,8 @@
 
 from pathlib import Path
 
-from emcomm_baselines.training.stored_games import game_of
 from emcomm_benchmarks.cli.output import check_writable, write
-from emcomm_benchmarks.runs.run_folder import plan_and_seeds
-from emcomm_benchmarks.runs.saved_agents import saved_pairings
+from emcomm_benchmarks.runs.saved_agents import saved_team
 from emcomm_benchmarks.scoring.language_files.export import as_json_lines
 
 
@@ -28,7 +26,4 @@ def export(
     """
     run, out = run.expanduser(), out.expanduser()
     check_writable(out, overwrite)
-    plan, saved = plan_and_seeds(run)
-    seed = saved[0] if seed is None else seed
-    policies, game = saved_pairings(run, seed, data)[0], game_of(plan, seed, data, run)
-    write(out, as_json_lines(game, policies))
+    write(out, as_json_lines(*saved_team(run, seed, data)))

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import emcomm_baselines
-from emcomm_baselines.training.stored_games import game_of
 from emcomm_benchmarks.cli.output import check_writable
-from emcomm_benchmarks.runs.run_folder import RunFolder, plan_and_seeds
+from emcomm_benchmarks.runs.run_folder import RunFolder
+from emcomm_benchmarks.runs.saved_agents import saved_team
 from emcomm_benchmarks.runs.sheets import Pictures, has_sheet, picture_sheet
 
 
@@ -30,9 +30,7 @@ def sheet(
     """
     run, out = run.expanduser(), out.expanduser()
     check_writable(out, overwrite)
-    plan, saved = plan_and_seeds(run)
-    seed = saved[0] if seed is None else seed
-    policies, game = emcomm_baselines.load(run, seed), game_of(plan, seed, data, run)
+    game, policies = saved_team(run, seed, data)
     picture_sheet(game, policies, out, split=split)
     print(f"Wrote {out}")
 

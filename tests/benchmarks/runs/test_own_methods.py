@@ -144,8 +144,9 @@ def test_edited_code_loads_agents_only_if_they_play_as_before(quickly, capsys):
     edit("temperature=1.0", "temperature=2.0")
     assert main(["export", "run", "said.jsonl", *CODE]) == 0
     edit("return self.guess(", "return -self.guess(")
-    assert main(["export", "run", "other.jsonl", *CODE]) == 1
-    assert "Use the code that trained it" in capsys.readouterr().err
+    for command, out in ("export", "other.jsonl"), ("sheet", "sheet.png"):
+        assert main([command, "run", out, *CODE]) == 1
+        assert "Use the code that trained it" in capsys.readouterr().err
 
 
 def test_an_error_names_the_users_line(quickly, capsys):
