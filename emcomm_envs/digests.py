@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Mapping
 from functools import cached_property
 from operator import methodcaller
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -27,6 +28,12 @@ def digest(*parts: object) -> str:
             unfaithful = " at 0x" in text or isinstance(part, np.ndarray)
             hasher.update((description(part) if unfaithful else text).encode())
     return hasher.hexdigest()[:24]
+
+
+def file_checksum(path: Path) -> str:
+    """The SHA-256 of its content."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def description(value: object, within: tuple[int, ...] = ()) -> str:

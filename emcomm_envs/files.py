@@ -40,6 +40,11 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         remove(draft)
 
 
+def check_writable(out: Path, overwrite: bool) -> None:
+    if out.exists() and not overwrite:
+        raise FileExistsError(f"{out} exists. Pass --overwrite to replace it.")
+
+
 def is_out_of_room(error: BaseException) -> bool:
     return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

@@ -35,7 +35,7 @@ class _Context(SpawnContext):
 
 def available_cores() -> int:
     """The cores that this process may use, which under a scheduler are not all of them."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 @contextmanager

@@ -24,7 +24,7 @@ from emcomm_envs.datasets.reading.videos import (
     grey_pictures,
 )
 from emcomm_envs.digests import digest
-from emcomm_envs.files import atomic_write
+from emcomm_envs.files import atomic_write, check_writable
 from emcomm_envs.progress import with_progress
 from emcomm_envs.worlds.simulated import dataset_path
 
@@ -110,8 +110,8 @@ def make_physics101(
     source = Scenario.read(Path(folder).expanduser(), scenario)
     name = str(backbone) if isinstance(backbone, str | Path) else "features"
     path, latest = Path(out).expanduser() if out else None, source.features_path(name)
-    if path and path.exists() and not overwrite:
-        raise FileExistsError(f"{path} exists. Pass --overwrite to replace it.")
+    if path:
+        check_writable(path, overwrite)
     readable = source.readable_clips()
     kept, clips = list(readable), list(readable.values())
     model = load_backbone(backbone, device, threads)

@@ -167,10 +167,10 @@ def as_column(name: str, cells: ArrayLike) -> NDArray[Any]:
     return numbers
 
 
-def to_bins(column: NDArray[np.float64], max_levels: int = MAX_LEVELS) -> NDArray[np.int64]:
+def to_bins(column: NDArray[np.float64]) -> NDArray[np.int64]:
     """The rank of each value among a few distinct levels, or else its quintile."""
     levels, ranks = np.unique(column, return_inverse=True)
-    if len(levels) <= max_levels:
+    if len(levels) <= MAX_LEVELS:
         return ranks
     edges = np.quantile(column, np.linspace(0, 1, QUANTILE_BINS + 1)[1:-1])
     # Ties go to the lower bin, which would be the only one if most rows had the highest value.

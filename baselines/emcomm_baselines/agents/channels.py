@@ -10,6 +10,7 @@ from gymnasium.spaces import Box
 from torch import Tensor
 from torch.nn import functional
 
+from emcomm_baselines.training.seen import one_hot_of_largest
 from emcomm_envs import Channel, Continuous, Drawing, Pixels, Symbols
 
 
@@ -32,10 +33,7 @@ def gumbel_softmax(
     tensor([0., 1., 0.])
     """
     soft = ((logits + gumbel_noise(logits, rng)) / temperature).softmax(-1)
-    if not hard:
-        return soft
-    one_hot = torch.zeros_like(soft).scatter_(-1, soft.argmax(-1, keepdim=True), 1)
-    return one_hot + (soft - soft.detach())
+    return one_hot_of_largest(soft) + (soft - soft.detach()) if hard else soft
 
 
 def gumbel_noise(like: Tensor, rng: np.random.Generator | None = None) -> Tensor:

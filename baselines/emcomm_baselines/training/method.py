@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from importlib import import_module
+from pkgutil import resolve_name
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -46,9 +47,8 @@ class Deferred:
     path: str
 
     def resolved(self) -> Any:
-        module, _, name = self.path.partition(":")
         with needs_extra("train"):
-            return getattr(import_module(module), name)
+            return resolve_name(self.path)
 
     def __call__(self, *arguments: Any) -> Any:
         return self.resolved()(*arguments)

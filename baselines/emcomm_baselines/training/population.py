@@ -1,7 +1,7 @@
 """The agents of a :class:`Method`: its senders and receivers, and their policies."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -100,15 +100,11 @@ class Population(TrainedAgents):
 
     def standardised(self, spec: AgentSpec, parts: dict[str, Tensor]) -> dict[str, Tensor]:
         """Blank frames and padding stay blank."""
-        if self.units.mean is None or self.units.deviation is None:
+        if not self.units.fitted:
             return parts
         for name in parts.keys() & REFERENT_PARTS:
             look = spec.layout[name][name != "view" :]
-            frames = [*spec.frames, *[0] * (look[0] - len(spec.frames))]
-            mean = self.units.mean.view(-1, *look[1:])[frames]
-            deviation = self.units.deviation.view(-1, *look[1:])[frames]
-            deviation[len(spec.frames) :] = torch.inf
-            parts[name] = (parts[name] - mean) / deviation
+            parts[name] = self._in_units(parts[name], spec.frames, look)
             if name != "view":
                 parts[name] *= parts["mask"].view(*parts["mask"].shape, *[1] * len(look))
         return parts
@@ -116,13 +112,7 @@ class Population(TrainedAgents):
     def look(self, spec: AgentSpec, world: World, perspectives: NDArray[np.int64]) -> Tensor:
         """An agent's own frames of referents, standardised as in play, and on the CPU."""
         looks = torch.tensor(world.look(perspectives, np.array(spec.frames)))
-        if self.units.mean is None or self.units.deviation is None:
-            return looks
-        mean, deviation = (
-            x.cpu().view(-1, *world.frame_shape)[list(spec.frames)]
-            for x in (self.units.mean, self.units.deviation)
-        )
-        return (looks - mean) / deviation
+        return self._in_units(looks, spec.frames, (len(spec.frames), *world.frame_shape))
 
     def policies(self, sender: int = 0, receiver: int = 0) -> dict[str, Policy]:
         check_count("sender", sender, least=0, most=len(self.senders) - 1)
@@ -137,6 +127,18 @@ class Population(TrainedAgents):
         """The first sender with each receiver, then the second, and so on."""
         pairs = product(range(len(self.senders)), range(len(self.receivers)))
         return [self.policies(*pair) for pair in pairs]
+
+    def _in_units(self, looks: Tensor, frames: Sequence[int], shape: Sequence[int]) -> Tensor:
+        """``shape`` is that of one look, which shows these ``frames`` and then blank ones."""
+        if self.units.mean is None or self.units.deviation is None:
+            return looks
+        padded = [*frames, *[0] * (shape[0] - len(frames))]
+        mean, deviation = (
+            x.to(looks.device).view(-1, *shape[1:])[padded]
+            for x in (self.units.mean, self.units.deviation)
+        )
+        deviation[len(frames) :] = torch.inf
+        return (looks - mean) / deviation
 
     @torch.no_grad()
     def _play(self, agent: nn.Module, spec: AgentSpec, parts: Parts) -> NDArray[Any]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from emcomm_envs.checks import check_choice, check_count
 from emcomm_envs.datasets.backbones import Backbone, folder_state, load_backbone
 from emcomm_envs.datasets.scene_sets import SCENE_SETS
+from emcomm_envs.files import check_writable
 from emcomm_envs.processes import available_cores
 from emcomm_envs.worlds.cifar import DATA_SET as CIFAR
 from emcomm_envs.worlds.simulated import DEFAULT_BACKBONE, dataset_path
@@ -47,8 +48,8 @@ def dataset(
     check_choice("data set", name, [*SCENE_SETS, CIFAR])
     workers = available_cores() if workers is None else workers
     check_count("workers", workers)
-    if out and out.exists() and not overwrite:
-        raise FileExistsError(f"{out} exists. Pass --overwrite to replace it.")
+    if out:
+        check_writable(out, overwrite)
     job = Job(name, backbone, float32, out, workers, device)
     if name == CIFAR:
         _refuse(name, frames=frames, count=count, seed=seed, renderer=renderer)

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from emcomm_benchmarks.cli.output import check_writable, write
+from emcomm_benchmarks.cli.output import write
 from emcomm_benchmarks.runs.saved_agents import saved_team
 from emcomm_benchmarks.scoring.language_files.export import as_json_lines
+from emcomm_envs.files import check_writable
 
 
 def export(

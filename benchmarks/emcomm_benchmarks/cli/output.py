@@ -7,12 +7,7 @@ import rich
 
 from emcomm_benchmarks.tabular import terminal_table
 from emcomm_envs.checks import check_choice
-from emcomm_envs.files import atomic_write
-
-
-def check_writable(out: Path, overwrite: bool) -> None:
-    if out.exists() and not overwrite:
-        raise FileExistsError(f"{out} exists. Pass --overwrite to replace it.")
+from emcomm_envs.files import atomic_write, check_writable
 
 
 def check_table_file(out: Path, overwrite: bool) -> None:

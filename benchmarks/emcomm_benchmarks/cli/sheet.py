@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import emcomm_baselines
-from emcomm_benchmarks.cli.output import check_writable
 from emcomm_benchmarks.runs.run_folder import RunFolder
 from emcomm_benchmarks.runs.saved_agents import saved_team
 from emcomm_benchmarks.runs.sheets import Pictures, has_sheet, picture_sheet
+from emcomm_envs.files import check_writable
 
 
 def sheet(

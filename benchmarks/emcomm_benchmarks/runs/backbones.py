@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from rich.table import Table
 
 from emcomm_benchmarks.runs.records import Record, finished_runs, leaks, main_scores
-from emcomm_benchmarks.runs.tables import over_seeds
+from emcomm_benchmarks.runs.tables import gap_as_text, over_seeds
 from emcomm_benchmarks.runs.verdicts import CONFIDENCE, mean_of
-from emcomm_benchmarks.scoring.labels import is_percentage, label_of
+from emcomm_benchmarks.scoring.labels import label_of
 from emcomm_benchmarks.tabular import terminal_table
 
 
@@ -21,10 +21,9 @@ def paired_difference(first: Record, other: Record, score: str) -> list[float]:
 def backbones_table(records: Mapping[str, Record]) -> Table:
     (reference, first), rows = next(iter(records.items())), []
     for score in main_scores(first):
-        scale, digits = (100, 1) if is_percentage(score) else (1, 3)
         for name, record in records.items():
             found = [] if record is first else paired_difference(first, record, score)
-            texts = [f"{scale * x:+.{digits}f}" for x in found]
+            texts = [gap_as_text(score, x) for x in found]
             cells = [over_seeds(record, score), "".join(texts[:1]), " to ".join(texts[1:])]
             rows.append([label_of(score) * (record is first), name, *cells])
     covers = (

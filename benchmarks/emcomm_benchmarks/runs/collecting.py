@@ -79,7 +79,7 @@ def _find(folder: Path, top: Path, cell: Record | None = None) -> Iterator[tuple
     name = folder.resolve().name if folder == top else folder.relative_to(top).as_posix()
     errors = cell.get("errors", {}).items()
     runs = {int(seed): {"status": "failed", "error": error} for seed, error in errors}
-    if run.plan.exists() or run.result.exists():
+    if run.holds_a_run():
         yield name, Found(with_newer_settings(read_plan(folder)), cell, runs | run.runs())
     elif cell:
         yield name, Found({}, cell, runs)

@@ -21,8 +21,9 @@ from emcomm_benchmarks.runs.records import (
     with_scores,
 )
 from emcomm_benchmarks.runs.run_folder import RunFolder
+from emcomm_benchmarks.runs.tables import gap_as_text
 from emcomm_benchmarks.runs.verdicts import CONFIDENCE, difference_of
-from emcomm_benchmarks.scoring.labels import as_text, is_percentage, label_of
+from emcomm_benchmarks.scoring.labels import as_text, label_of
 from emcomm_benchmarks.tabular import data_frame, terminal_table
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def compare(a: Record | str | Path, b: Record | str | Path) -> "pd.DataFrame":
 
 def find_record(source: str | Path) -> Record:
     path = Path(source).expanduser()
-    if _is_run_folder(path):  # its seeds so far, also while it trains
+    if RunFolder(path).holds_a_run():  # its seeds so far, also while it trains
         record = read_plan(path) | {"runs": list(RunFolder(path).runs().values())}
     elif path.exists() and not path.is_dir():
         record = read_json(path)
@@ -72,14 +73,10 @@ def find_record(source: str | Path) -> Record:
     return with_scores(record)
 
 
-def _is_run_folder(path: Path) -> bool:
-    return RunFolder(path).plan.exists() or RunFolder(path).result.exists()
-
-
 def _hint(path: Path) -> str:
     """The runs in a sweep's folder or beside a misspelt one, or that of a seed's folder."""
     place = path if path.is_dir() else path.parent
-    near = [x for x in (path.parent, *sorted(place.glob("*/"))) if _is_run_folder(x)]
+    near = [x for x in (path.parent, *sorted(place.glob("*/"))) if RunFolder(x).holds_a_run()]
     near.sort(key=lambda x: sorted(x.name) != sorted(path.name))  # its names in another order
     return f" Run folders there include {' and '.join(map(str, near[:2]))}." if near else ""
 
@@ -94,8 +91,7 @@ def score_differences(a: Record, b: Record) -> list[ScoreDifference]:
 def comparison_table(names: tuple[str, str], a: Record, b: Record) -> Table:
     own, rows = own_metrics(a) | own_metrics(b), []
     for x in score_differences(a, b):
-        scale, digits = (100, 1) if is_percentage(x.score, own) else (1, 3)
-        gap, low, high = ("" if y is None else f"{scale * y:+.{digits}f}" for y in x[-3:])
+        gap, low, high = ("" if y is None else gap_as_text(x.score, y, own) for y in x[-3:])
         sides = [
             as_text(x.score, mean, spread, own) + f" (n={seeds})" * (seeds < len(finished_runs(y)))
             for y, (mean, spread, seeds) in ((a, x[1:4]), (b, x[4:7]))

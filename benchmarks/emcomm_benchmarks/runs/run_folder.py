@@ -85,6 +85,9 @@ class RunFolder:
     def data(self) -> Path:
         return self.path / DATA_FILE
 
+    def holds_a_run(self) -> bool:
+        return self.plan.exists() or self.result.exists()
+
     def seed(self, seed: int) -> SeedFiles:
         return SeedFiles(self.path / f"seed-{seed}")
 

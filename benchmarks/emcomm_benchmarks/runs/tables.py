@@ -19,7 +19,7 @@ from emcomm_benchmarks.runs.records import (
     values_of,
 )
 from emcomm_benchmarks.runs.verdicts import verdict
-from emcomm_benchmarks.scoring.labels import as_text, label_of
+from emcomm_benchmarks.scoring.labels import OwnMetrics, as_text, is_percentage, label_of
 from emcomm_benchmarks.tabular import terminal_table
 
 
@@ -30,6 +30,11 @@ def over_seeds(record: Record, name: str) -> str:
     spread = statistics.stdev(values) if values[1:] else None
     text = as_text(name, statistics.mean(values), spread, own_metrics(record))
     return text + f" (n={len(values)})" * (len(values) < len(finished_runs(record)))
+
+
+def gap_as_text(name: str, gap: float, own: OwnMetrics | None = None) -> str:
+    """A difference between two values of a score. Percentages differ by points."""
+    return f"{100 * gap:+.1f}" if is_percentage(name, own) else f"{gap:+.3f}"
 
 
 def score_rows(record: Record, paper: Mapping[str, PaperValue]) -> list[list[str]]:

@@ -1,6 +1,5 @@
 """Frozen features from a Hugging Face image or video model."""
 
-import hashlib
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from emcomm_envs.datasets.features.attention import blocked_attention
 from emcomm_envs.datasets.features.loading import load_vision_model, model_folder
 from emcomm_envs.datasets.features.preprocessing import load_preprocessor
 from emcomm_envs.devices import bfloat16_is_fast, check_device, default_device
-from emcomm_envs.digests import digest
+from emcomm_envs.digests import digest, file_checksum
 from emcomm_envs.memory import keep_freed_memory
 from emcomm_envs.views import evenly_spaced
 
@@ -97,10 +96,7 @@ class PretrainedEncoder:
 
     def checksum(self) -> str:
         """Of all that decides the features: weights, settings, code and arithmetic."""
-        contents = []
-        for path in model_files(self.folder):
-            with path.open("rb") as file:
-                contents.append((path.name, hashlib.file_digest(file, "sha256").hexdigest()))
+        contents = [(path.name, file_checksum(path)) for path in model_files(self.folder)]
         code = ENCODER_VERSION, transformers.__version__
         return digest(contents, code, self.device.type, self.use_bfloat16)
 

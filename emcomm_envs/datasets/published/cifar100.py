@@ -1,6 +1,5 @@
 """From CIFAR-100 (Krizhevsky, 2009) to one data set file of features, attributes and classes."""
 
-import hashlib
 import tarfile
 import zlib
 from dataclasses import dataclass, replace
@@ -14,7 +13,7 @@ from emcomm_envs.datasets.backbones import Backbone
 from emcomm_envs.datasets.features.extraction import check_varied, extract
 from emcomm_envs.datasets.published import downloads
 from emcomm_envs.datasets.published.image_attributes import image_attributes
-from emcomm_envs.digests import digest
+from emcomm_envs.digests import digest, file_checksum
 from emcomm_envs.worlds.cifar import CLASSES, SUPERCLASSES
 from emcomm_envs.worlds.labels import label
 from emcomm_envs.worlds.storage import blamed_on, read_arrays, save_world
@@ -71,8 +70,7 @@ def download() -> Path:
 
 def source_tag(source: Path) -> str | None:
     """A short name for the file's content, or ``None`` if it is the official archive."""
-    with source.open("rb") as file:
-        checksum = hashlib.file_digest(file, "sha256").hexdigest()
+    checksum = file_checksum(source)
     return None if checksum == ARCHIVE_SHA256 else checksum[:12]
 
 

@@ -1,6 +1,5 @@
 """Video and image files as clips. An image is a video of one frame."""
 
-import hashlib
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -18,7 +17,7 @@ from emcomm_envs.datasets.backbones import Backbone
 from emcomm_envs.datasets.features.cache import Entry
 from emcomm_envs.datasets.features.extraction import extract, stack_features
 from emcomm_envs.datasets.reading.clip_folder import IMAGE_SUFFIXES
-from emcomm_envs.digests import digest
+from emcomm_envs.digests import digest, file_checksum
 from emcomm_envs.extras import needs_extra
 from emcomm_envs.progress import with_progress
 from emcomm_envs.views import evenly_spaced
@@ -59,9 +58,7 @@ class VideoClip:
         """The file is decoded to its end, once, so that damage shows before any model runs."""
         if path.stat().st_size > MAX_FILE_BYTES:
             raise UnreadableClipError(f"{path} is larger than {MAX_FILE_BYTES >> 30} GiB.")
-        with path.open("rb") as file:
-            checksum = hashlib.file_digest(file, "sha256").hexdigest()
-        content = digest(checksum, DECODER_VERSION, _decoder(path).library_version())
+        content = digest(file_checksum(path), DECODER_VERSION, _decoder(path).library_version())
         times = _frame_times(path, content)
         drift = np.abs(times - np.linspace(0, times[-1], len(times))).max()
         steady = drift < np.diff(times).min(initial=math.inf) / 2

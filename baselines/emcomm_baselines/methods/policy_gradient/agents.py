@@ -12,12 +12,11 @@ from emcomm_baselines.agents.observations import as_batch
 from emcomm_baselines.methods.policy_gradient.preprocessor import Preprocessor
 from emcomm_baselines.methods.policy_gradient.spec import AgentSpec, RoleSpec
 from emcomm_baselines.methods.stacked import mlp
+from emcomm_baselines.training.moves import IMPOSSIBLE
 from emcomm_baselines.training.trained import TrainedAgents
 from emcomm_envs import Policy
 from emcomm_envs.turns import Observation
 
-IMPOSSIBLE = -1e9
-"""A logit that is never drawn. Being finite, it leaves entropies and gradients finite."""
 PREPROCESSOR = "senses"
 """Its key in saved agents."""
 
