@@ -47,7 +47,11 @@ def score_structure(
         "tre": (_bounded_tre, said, SLOW_PERMUTATIONS),
         "harris_boundaries": (boundaries, said[said != NOT_SAID], SLOW_PERMUTATIONS),
     }
-    scores, nulls, notes = {}, {}, []
+    scores, nulls, notes = {"ami": math.nan}, {"ami": math.nan}, []
+    # Such an AMI is 0 whatever was said, and an exported language has each meaning just once.
+    if len(np.unique(bins, axis=0)) == len(bins):
+        del measures["ami"]
+        notes.append("AMI needs meanings that repeat, and here each occurs once.")
     for name, (metric, shuffled, permutations) in measures.items():
         bound = partial(metric, eos=NOT_SAID, senders=senders)
         try:
@@ -56,11 +60,7 @@ def score_structure(
             notes.append(f"Left out {name}, as the language is too large: {error}")
         else:
             scores[name], nulls[name] = null.observed, null.mean
-    # Such an AMI is 0 whatever was said, and an exported language has each meaning just once.
-    if len(np.unique(bins, axis=0)) == len(bins):
-        scores["ami"] = nulls["ami"] = math.nan
-        notes.append("AMI needs meanings that repeat, and here each occurs once.")
-    elif math.isnan(scores["ami"]):
+    if "ami" in measures and math.isnan(scores["ami"]):
         notes.append("AMI needs messages or meanings that repeat, and that vary.")
     if math.isnan(scores["conflict_count"]):
         notes.append("The conflict count needs a position for each attribute.")
