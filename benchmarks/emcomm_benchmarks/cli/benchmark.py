@@ -91,17 +91,16 @@ def _check_track(stated: str, given: str | None, folder: Path) -> None:
         raise ValueError(f"{folder} was trained on the track {given!r}, and not {stated!r}.")
 
 
-def recompute(record: Path, agents: str | None = None, /, ledger: Path | None = None) -> None:
+def recompute(record: Path, agents: str | None = None, /) -> None:
     """Replay an entry's saved agents. If its scores hold, the leaderboard says "recomputed".
 
     Args:
         record: The entry, or the run folder that holds it.
         agents: FILE.py:FUNCTION, which is run as code; or a run folder, by default the record's.
-        ledger: The list of recomputed entries to add to; by default the committed one.
     """
     entry = read_entry(record)
     with agents_from(agents or str(entry.path.parent)) as source:
-        replayed = recomputation.recompute(entry, source, ledger or recomputation.LEDGER)
+        replayed = recomputation.recompute(entry, source)
     earlier = len(entry.record["runs"]) - replayed
     print(f"The scores of {entry.path} hold: {replayed} seed(s) replayed now, {earlier} earlier.")
 
@@ -111,7 +110,6 @@ def leaderboard(
     /,
     out: Path = Path("leaderboard"),
     table: Path | None = None,
-    ledger: Path | None = None,
     manual: str = "../",
 ) -> None:
     """Build the leaderboard from the committed records, and from any others.
@@ -121,16 +119,13 @@ def leaderboard(
             `emcomm benchmark`.
         out: The folder for index.html, leaderboard.csv and leaderboard.json.
         table: The Markdown file; by default leaderboard.md in that folder.
-        ledger: The list of recomputed entries; by default the committed one.
         manual: The address of the manual's site, as seen from index.html. The page links to it.
     """
     from emcomm_benchmarks.leaderboard.pages import write_site
 
-    if ledger and not ledger.is_file():
-        raise FileNotFoundError(f"There is no ledger {ledger}.")
     given, committed = [x for path in records for x in entries_at(path)], committed_entries()
     print(f"{len(given)} entries given, and {len(committed)} from {RESULTS}.")
     entries = [*given, *committed]
-    board = standings(entries, recomputation.recomputed(ledger or recomputation.LEDGER))
+    board = standings(entries, recomputation.recomputed())
     for path in write_site(board, out, table or out / "leaderboard.md", manual):
         print(f"Wrote {path}")

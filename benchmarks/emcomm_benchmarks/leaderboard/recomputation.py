@@ -4,7 +4,6 @@ The list stands apart from the records, so no record can say this of itself.
 """
 
 from collections import defaultdict
-from pathlib import Path
 
 from emcomm_benchmarks.leaderboard.entries import Entry
 from emcomm_benchmarks.leaderboard.submission import Agents, pairings_of
@@ -19,9 +18,9 @@ TOLERANCE = 0.0005
 """Of a score's error, averaged over seeds. Another processor's rounding may flip a few answers."""
 
 
-def recompute(entry: Entry, agents: Agents, ledger: Path = LEDGER) -> int:
+def recompute(entry: Entry, agents: Agents) -> int:
     """Replay the seeds that the ledger lacks, add them to it, and return their number."""
-    known, game = recomputed(ledger), entry.task.game()
+    known, game = recomputed(), entry.task.game()
     runs = zip(entry.seed_fingerprints(), entry.record["runs"], strict=True)
     new = {fingerprint: run for fingerprint, run in runs if fingerprint not in known}
     errors: dict[tuple[str, str], float] = defaultdict(float)
@@ -38,15 +37,15 @@ def recompute(entry: Entry, agents: Agents, ledger: Path = LEDGER) -> int:
                         f"{kind}, but its agents give {found}."
                     )
     row = f"{entry.record['method']} on {entry.task.name}"
-    lines = [*_lines(ledger), *(f"{row}, seed {run['seed']} {key}" for key, run in new.items())]
-    with atomic_write(ledger) as file:
+    lines = [*_lines(), *(f"{row}, seed {run['seed']} {key}" for key, run in new.items())]
+    with atomic_write(LEDGER) as file:
         file.write("".join(f"{line}\n" for line in sorted(lines)).encode())
     return len(new)
 
 
-def recomputed(ledger: Path = LEDGER) -> set[str]:
+def recomputed() -> set[str]:
     """The fingerprints of the seeds that have been recomputed."""
-    return {line.rpartition(" ")[2] for line in _lines(ledger)}
+    return {line.rpartition(" ")[2] for line in _lines()}
 
 
 def _replay(game: Game, pairings: Pairings, deal: Deal) -> Record:
@@ -57,5 +56,5 @@ def _replay(game: Game, pairings: Pairings, deal: Deal) -> Record:
     return {"scores": scores, "nulls": {}}
 
 
-def _lines(ledger: Path) -> list[str]:
-    return ledger.read_text("utf-8").splitlines() if ledger.exists() else []
+def _lines() -> list[str]:
+    return LEDGER.read_text("utf-8").splitlines() if LEDGER.exists() else []

@@ -219,11 +219,11 @@ def test_only_a_replay_makes_a_row_recomputed(tmp_path, monkeypatch, capsys, onl
     flags = [x for name, value in ABOUT.items() for x in (f"--{name}", str(value))]
     evaluate = ["evaluate", "signal", "agents.py:load", "--out", "x.json", *flags]
     assert main(evaluate) == 0 and main(evaluate) == 1
-    recompute = ["recompute", "x.json", "agents.py:load", "--ledger", "ledger"]
-    Path("ledger").touch()
+    recompute = ["recompute", "x.json", "agents.py:load"]
+    monkeypatch.setattr("emcomm_benchmarks.leaderboard.recomputation.LEDGER", tmp_path / "ledger")
 
     def row():
-        assert main(["leaderboard", "x.json", "--ledger", "ledger"]) == 0
+        assert main(["leaderboard", "x.json"]) == 0
         return re.search(r"\| mine .*", Path("leaderboard/leaderboard.md").read_text("utf-8"))[0]
 
     assert "self-reported" in row() and main(recompute) == 0 and "recomputed" in row()
