@@ -113,14 +113,13 @@ def write_language(path: Path, count: int) -> Path:
     """Messages of eight symbols about two attributes, in the format that the suffix names."""
     rng = np.random.default_rng(0)
     messages, meanings = rng.integers(1, 9, (count, 8)), rng.integers(5, size=(count, 2))
-    rows = [
-        {"message": " ".join(map(str, said)), "colour": f"c{colour}", "shape": f"s{shape}"}
-        for said, (colour, shape) in zip(messages, meanings, strict=True)
-    ]
+    rows = list(zip(messages.tolist(), meanings.tolist(), strict=True))
     if path.suffix == ".npz":
         np.savez(path, messages=messages, attributes=meanings)
     elif path.suffix == ".jsonl":
-        path.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+        lines = ({"message": said, "attributes": {"a": a, "b": b}} for said, (a, b) in rows)
+        path.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
     else:
-        path.write_text("".join(f"{','.join(x)}\n" for x in [rows[0], *map(dict.values, rows)]))
+        cells = (f"{' '.join(map(str, said))},{a},{b}\n" for said, (a, b) in rows)
+        path.write_text("message,a,b\n" + "".join(cells))
     return path
