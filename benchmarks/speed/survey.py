@@ -11,6 +11,7 @@ from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import torch
@@ -30,16 +31,16 @@ def measure(case: Case, scale: int) -> tuple[float, float]:
 
     For a command, those are the peak of its largest process.
     """
-    before = _peak_megabytes(resource.RUSAGE_SELF)
+    before = _own_peak()
     call = case.prepare(scale)
     if case.warm_up:
         call()
     calls, start = 0, _cpu_seconds()
     while (seconds := _cpu_seconds() - start) < LEAST_SECONDS:
-        call()
+        result: Any = call()
         calls += 1
-    own = _peak_megabytes(resource.RUSAGE_SELF) - before
-    return seconds / calls, max(own, _peak_megabytes(resource.RUSAGE_CHILDREN))
+    peak = result if case.apart else _own_peak() - before
+    return seconds / calls, peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def measure_apart(case: Case, scale: int) -> tuple[float, float]:
@@ -59,9 +60,8 @@ def _cpu_seconds() -> float:
     return sum(usage.ru_utime + usage.ru_stime for usage in usages)
 
 
-def _peak_megabytes(who: int) -> float:
-    peak = resource.getrusage(who).ru_maxrss
-    return peak / (2**20 if sys.platform == "darwin" else 2**10)
+def _own_peak() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def main(only: str = "", data: Path = Path()) -> None:

@@ -14,6 +14,11 @@ SHORT = "--settings rounds=2560 --workers 1"
 TRAIN = f"train reinforce-plus emcomm/signal-v0 {SHORT}"
 STUDY = f"study pictures --backbone pixels --out run {SHORT}"
 SCRIPTED = "import emcomm_envs\nload = lambda seed: emcomm_envs.scripted('emcomm/ramp-v0')\n"
+# A process inherits its parent's peak memory, so a small one starts each command.
+LAUNCHER = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
 # The usual size, what must have run before, and the command. {last} is the last of the seeds.
 COMMANDS = {
     "list": ("none", "", "list"),
@@ -44,7 +49,9 @@ COMMANDS = {
 def command_cases(scratch: Path) -> Iterator[Case]:
     for name, (size, before, command) in COMMANDS.items():
         prepare: Callable[[int], Call] = partial(_prepared, scratch, before, command)
-        yield Case(f"command {name}", size, prepare, warm_up=False, grows=size != "none")
+        yield Case(
+            f"command {name}", size, prepare, warm_up=False, apart=True, grows=size != "none"
+        )
 
 
 def _prepared(scratch: Path, before: str, command: str, scale: int) -> Call:
@@ -54,12 +61,13 @@ def _prepared(scratch: Path, before: str, command: str, scale: int) -> Call:
     write_pictures(folder / "pictures", 200 * scale)
     write_language(folder / "said.csv", 500 * scale)
 
-    def run(line: str) -> None:
+    def run(line: str) -> int:
         words = line.format(last=scale - 1, last_of_five=5 * scale - 1).split()
-        call = [sys.executable, "-m", "emcomm_benchmarks", *words]
+        call = [sys.executable, "-c", LAUNCHER, sys.executable, "-m", "emcomm_benchmarks", *words]
         done = subprocess.run(call, cwd=folder, capture_output=True, text=True, check=False)
         if done.returncode:
             raise RuntimeError(done.stderr)
+        return int(done.stdout.split()[-1])
 
     if before:
         run(before)

@@ -94,7 +94,8 @@ class DigitGrids(World):
         out.view(np.uint8).fill(0)  # as bytes, it is the system's fast fill
         grids = out.reshape(*batch_shape, -1, GRID, DIGIT_SIDE, GRID, DIGIT_SIDE, copy=False)
         rows, columns = np.divmod(cells, GRID)
-        grids[*np.unravel_index(owners, batch_shape), :, rows, :, columns] = pictures[:, None]
+        places: Any = (*np.unravel_index(owners, batch_shape), *np.s_[:, rows, :, columns])
+        grids[places] = pictures[:, None]
 
     def recogniser(self, frames: Sequence[int], fold: int) -> Recogniser:
         digits = np.repeat(np.arange(2 * CLASSES), self.pool_sizes)

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from emcomm_baselines.agents.units import standardised
 from emcomm_baselines.analysis.interventions import Policies
-from emcomm_envs import Comparison, Game, language
+from emcomm_envs import Comparison, Game, language, message_format
 from emcomm_envs.checks import check_count
 from emcomm_envs.extras import needs_extra
 from emcomm_envs.worlds.world import FeatureTable
@@ -38,8 +38,8 @@ def heard_messages(game: Game, policies: Policies) -> NDArray[np.float32]:
     (5, 10)
     """
     messages, _ = language(game, policies)
-    by_speaker = messages.reshape(len(messages), game.senders_per_scene, -1)
-    return game.channel.transmit(by_speaker).reshape(len(messages), -1)
+    speeches = messages.reshape(len(messages), message_format(game)["senders"], -1)
+    return game.channel.transmit(speeches).reshape(len(messages), -1)
 
 
 def mean_features(game: Game) -> NDArray[np.float32]:

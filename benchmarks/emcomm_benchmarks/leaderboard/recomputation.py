@@ -9,11 +9,18 @@ from emcomm_benchmarks.leaderboard.entries import Entry
 from emcomm_benchmarks.leaderboard.submission import Agents, pairings_of
 from emcomm_benchmarks.runs.records import RESULTS, Record
 from emcomm_benchmarks.scoring import policies
-from emcomm_benchmarks.scoring.protocol import Deal, Pairings, play, rounded
+from emcomm_benchmarks.scoring.protocol import (
+    SEARCHED_TRAINING_ROUNDS,
+    Deal,
+    Pairings,
+    play,
+    rounded,
+)
 from emcomm_envs import Game, Symbols
 from emcomm_envs.files import atomic_write
 
 LEDGER = RESULTS / "recomputed.txt"
+SEARCHING_METHODS = ("curves", "curves-plus")
 TOLERANCE = 0.0005
 """Of a score's error, averaged over seeds. Another processor's rounding may flip a few answers."""
 
@@ -26,7 +33,7 @@ def recompute(entry: Entry, agents: Agents) -> int:
     errors: dict[tuple[str, str], float] = defaultdict(float)
     for run in new.values():
         deal = Deal.of(entry.record, run["seed"])
-        replayed = _replay(game, pairings_of(agents, run["seed"]), deal)
+        replayed = _replay(game, pairings_of(agents, run["seed"]), deal, entry.record["method"])
         for kind in ("scores", "nulls"):
             for name, found in replayed[kind].items():
                 stated = run[kind].get(name)
@@ -48,11 +55,14 @@ def recomputed() -> set[str]:
     return {line.rpartition(" ")[2] for line in _lines()}
 
 
-def _replay(game: Game, pairings: Pairings, deal: Deal) -> Record:
+def _replay(game: Game, pairings: Pairings, deal: Deal, method: str) -> Record:
     if isinstance(game.channel, Symbols):
         return rounded(policies.score(game, pairings, deal))
     result = play(game, pairings, "test", deal)
     scores = {"test_accuracy": result.accuracy, "shuffled_accuracy": result.shuffled_accuracy}
+    if method in SEARCHING_METHODS:
+        deal = Deal(SEARCHED_TRAINING_ROUNDS, deal.seed)
+    scores["train_accuracy"] = play(game, pairings, "train", deal).accuracy
     return {"scores": scores, "nulls": {}}
 
 

@@ -118,12 +118,12 @@ def _train_and_score(job: SeedJob, trial: Trial) -> Record:
     game = game_of(plan, job.seed, job.data_folder, job.lock.folder)
     if plan["method"] is None:
         start = time.process_time()
-        scores = analyse(
-            AnalysisInput(game, {}, job.seed, job.data_folder, job.device), plan["analyses"]
-        )
+        given = AnalysisInput(game, {}, job.seed, job.data_folder, job.device)
+        scores = analyse(given, plan["analyses"])
         nulls = {"test_accuracy": scores.pop("chance", game.on("test").dealer.chance())}
         seconds = round(time.process_time() - start, 2)
-        return {"train_cpu_seconds": seconds, **rounded({"scores": scores, "nulls": nulls})}
+        scored = rounded({"scores": scores, "nulls": nulls})
+        return {"train_cpu_seconds": seconds, **scored, "notes": given.notes}
 
     @lru_cache(maxsize=1)  # acts only when the figure has changed
     def report(percent: int) -> None:

@@ -8,12 +8,10 @@ from numpy.typing import ArrayLike
 
 from emcomm_baselines.methods.curves import analysis
 from emcomm_baselines.methods.curves.agents import Agents
-from emcomm_benchmarks.scoring.protocol import Deal, play
+from emcomm_benchmarks.scoring.protocol import SEARCHED_TRAINING_ROUNDS, Deal, play
 from emcomm_envs import Discrimination, Drawing, Evaluation, Game, Policy
 from emcomm_envs.digests import digest
 from emcomm_envs.turns import RECEIVER, Observation
-
-TRAINING_ROUNDS = 100
 
 
 def score(game: Game, agents: Agents, deal: Deal, compare_searches: bool) -> dict[str, Any]:
@@ -31,7 +29,9 @@ def score(game: Game, agents: Agents, deal: Deal, compare_searches: bool) -> dic
     if compare_searches:
         slow, auto = _social_and_auto(descriptive, agents, deal, search="paper")
         scores |= {"paper_search_accuracy": slow.accuracy, "paper_search_auto_accuracy": auto}
-    training = play(descriptive, agents.pairings(), "train", Deal(TRAINING_ROUNDS, deal.seed))
+    training = play(
+        descriptive, agents.pairings(), "train", Deal(SEARCHED_TRAINING_ROUNDS, deal.seed)
+    )
     scores["train_accuracy"], nulls["train_accuracy"] = training.accuracy, training.chance
 
     language: dict[str, Any] = {}

@@ -17,6 +17,8 @@ Pairings = Sequence[Mapping[str, Policy]]
 PICTURE_ROUNDS = 1_000
 SHARED_PICTURE_ROUNDS = 200
 """In records without ``own_rounds``, whose seeds all played the same ones."""
+SEARCHED_TRAINING_ROUNDS = 100
+"""What the ``curves`` methods play in the training split."""
 SEED_STRIDE = 1_000
 """Between the deals of two seeds, which leaves one for each seating of a population."""
 MAX_SEATINGS = 20

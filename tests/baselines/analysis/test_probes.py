@@ -3,9 +3,7 @@ import pytest
 from samples.games import grid_game, perfect_policies
 
 from emcomm_baselines.analysis import probes
-from emcomm_envs import (
-    Comparison,
-)
+from emcomm_envs import Comparison, make_game
 
 GAME = grid_game()
 PERFECT = perfect_policies(GAME)
@@ -26,3 +24,15 @@ def test_a_pair_probe_needs_informative_inputs(questions):
     good = probes.pair_probe(game, probes.mean_features(game))
     blind = probes.pair_probe(game, np.ones((100, 1)), steps=5)
     assert good.accuracy > 0.9 and good.auc > 0.99 and blind.auc == 0.5
+
+
+def test_an_end_symbol_ends_only_the_speech_that_it_is_in():
+    game = make_game("emcomm/signal-v0", exchanges=2, eos=0, max_len=2)
+    agents = {
+        seat: lambda seen, seat=seat: game.action(
+            seat, np.tile([1, 0], (len(seen), 1)), np.zeros(len(seen), int)
+        )
+        for seat in game.seats
+    }
+    heard = probes.heard_messages(game, agents).reshape(5, 2, -1)
+    assert heard[:, 0].any() and np.array_equal(heard[:, 0], heard[:, 1])

@@ -31,7 +31,6 @@ class PictureEncoder(nn.Module):
 
     def __init__(self, side: int, widths: tuple[int, ...] = CHANNELS) -> None:
         super().__init__()
-        self.widths = widths
         inputs = [9, 9 * widths[0], 9 * widths[1], map_side(side) ** 2 * widths[2], HIDDEN]
         outputs = [*widths, HIDDEN, EMBEDDING]
         self.layers = nn.ModuleList(Linear(1, *size) for size in zip(inputs, outputs, strict=True))
