@@ -34,6 +34,11 @@ class Overall:
     interval: tuple[float, float]
 
     @property
+    def has_enough_tasks(self) -> bool:
+        """The interquartile mean drops the best quarter, so with fewer it is 0 in any case."""
+        return 3 * len(self.rows) > len(self.missing) + len(self.unplayable)
+
+    @property
     def rounds(self) -> float:
         """For one seed of one task, on average."""
         return statistics.mean(row.rounds for row in self.rows.values())

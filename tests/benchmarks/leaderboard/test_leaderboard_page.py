@@ -151,9 +151,12 @@ def test_the_downloads_hold_the_pages_rows(page, site):
 def test_the_summary_marks_what_is_unfinished_and_plots_each_method(page):
     rows = each(page, ".overall tbody tr", "[...x.cells].map((cell) => cell.textContent)")
     for _, overall, count, _, _, *tasks in rows:
-        assert overall.startswith("≥") == ("·" in tasks)
-        assert count == f"{sum(map(str.isdecimal, tasks))} of {len(TASKS)}"
-    assert len(each(page, ".plot circle", "1")) == 2 * len(rows)
+        entered = sum(map(str.isdecimal, tasks))
+        assert count == f"{entered} of {len(TASKS)}"
+        assert (overall == "too few tasks") == (entered <= len(TASKS) / 4)
+        assert overall.startswith("≥") == ("·" in tasks and entered > len(TASKS) / 4)
+    ranked = [row for row in rows if row[1] != "too few tasks"]
+    assert len(each(page, ".plot circle", "1")) == 2 * len(ranked) < 2 * len(rows)
     heights = each(page, ".plot:first-child circle", "x.cy.baseVal.value")
     assert heights == sorted(heights) and heights[0] < heights[-1]
     find(page, "[name=method]").send_keys("rnn-g")
