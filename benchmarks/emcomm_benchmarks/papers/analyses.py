@@ -51,6 +51,8 @@ _PHYSICS = {
 }
 ANALYSES = {
     **{name: f"physics.measurements.{path}" for name, path in _PHYSICS.items()},
+    "search_depth": "graphical.measurements:search_depth",
+    "search_objectives": "graphical.measurements:search_objectives",
     "ease_of_teaching": "effects.measurements:ease_of_teaching",
 }
 

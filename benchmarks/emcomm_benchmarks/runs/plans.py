@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from emcomm_baselines.methods.policy_gradient.config import FIRST_DEFAULTS
+from emcomm_baselines.methods.curves import config as curves
+from emcomm_baselines.methods.policy_gradient import config as policy_gradient
 from emcomm_baselines.methods.registry import METHODS, find_method
 from emcomm_baselines.training.stored_games import located, path_option, stored_options
 from emcomm_benchmarks.papers.analyses import find_analysis
@@ -27,7 +28,10 @@ DECISIVE_FIELDS = (
     *("env_id", "train_options", "eval_options", "method", "config", "data_checksum"),
     *OPTIONAL_FIELDS,
 )
-EARLIER_DEFAULTS = dict.fromkeys(("ppo", "reinforce"), FIRST_DEFAULTS)
+EARLIER_DEFAULTS: dict[str, dict[str, Any]] = {
+    **dict.fromkeys(("ppo", "reinforce"), policy_gradient.FIRST_DEFAULTS),
+    **dict.fromkeys(("curves", "curves-plus"), curves.FIRST_DEFAULTS),
+}
 """By method, the defaults that have changed since a release."""
 
 

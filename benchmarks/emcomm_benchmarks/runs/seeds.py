@@ -167,14 +167,16 @@ def _score(game: Game, job: SeedJob) -> Record:
     deal = Deal.of(job.plan, job.seed)
     if isinstance(agents, curves_agents.Agents):
         compare_searches = job.seed in job.plan.get("paper_search_seeds", ())
-        return with_score(drawings.score(game, agents, deal, compare_searches))
+        scored = with_score(drawings.score(game, agents, deal, compare_searches))
+    else:
+        scored = policies.score(game, agents.pairings(), deal)
+        if population := population_scores(game, agents):
+            matrix = population.pop("cross_play")
+            scored["cross_play"] = [[round(x, 6) for x in row] for row in matrix]
+            scored["scores"] |= population
     given = AnalysisInput(
         game, agents.policies(), job.seed, job.data_folder, job.device, agents, job.files.folder
     )
-    scored = policies.score(game, agents.pairings(), deal)
-    if population := population_scores(game, agents):
-        scored["cross_play"] = [[round(x, 6) for x in row] for row in population.pop("cross_play")]
-        scored["scores"] |= population
     scored["scores"] |= analyse(given, job.plan.get("analyses", {}))
     return scored
 

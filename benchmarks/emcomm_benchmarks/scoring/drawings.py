@@ -12,6 +12,7 @@ from emcomm_benchmarks.scoring.protocol import SEARCHED_TRAINING_ROUNDS, Deal, p
 from emcomm_envs import Discrimination, Drawing, Evaluation, Game, Policy
 from emcomm_envs.digests import digest
 from emcomm_envs.turns import RECEIVER, Observation
+from emcomm_envs.worlds.world import FeatureTable
 
 
 def score(game: Game, agents: Agents, deal: Deal, compare_searches: bool) -> dict[str, Any]:
@@ -41,6 +42,8 @@ def score(game: Game, agents: Agents, deal: Deal, compare_searches: bool) -> dic
         if isinstance(game.channel, Drawing):
             language = analysis.compositions(game, agents.members[0], lexicons[0])
             scores["topographic_score"] = float(np.nanmean(language.pop("topographic_scores")))
+            if not isinstance(game.world, FeatureTable):
+                language["perspectives"] = analysis.signs_by_perspective(game, agents)
         language["lexicons"] = lexicons[:2]
     tables = {name: np.round(table.astype(float), 2).tolist() for name, table in language.items()}
     return {"scores": scores, "nulls": nulls, "language": tables}

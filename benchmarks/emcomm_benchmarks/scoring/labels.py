@@ -12,6 +12,7 @@ PERCENTAGES = {
     # The graphical paper
     *("auto_accuracy", "discriminative_accuracy", "discriminative_auto_accuracy"),
     *("paper_search_accuracy", "paper_search_auto_accuracy", "one_feature_accuracy"),
+    *("search_accuracy", "objective_accuracy", "objective_auto_accuracy"),
     # The physics paper
     *("counterfactual_accuracy", "cross_property_accuracy", "flat_drop_accuracy"),
     *("linear_probe_accuracy", "majority_accuracy", "mass_bin_accuracy", "material_accuracy"),
@@ -74,6 +75,10 @@ LABELS_OF_PARTS = {
     "train_reward": "Training reward, {}",
     "mixed_reward": "Mixed reward, {}",
     "shuffled_reward": "… with shuffled messages, {}",
+    "search_accuracy": "Each pair named once, {} search",
+    "search_energy": "Energy reached, {} search",
+    "objective_accuracy": "Whole contexts, {} objective",
+    "objective_auto_accuracy": "Whole contexts, {} objective, listening to itself",
     "influence": "Influence on {}, nats",
 }
 

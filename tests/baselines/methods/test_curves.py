@@ -72,7 +72,7 @@ def test_the_block_encoder_is_the_papers_table_4(side, features):
 def test_skipping_empty_cells_changes_neither_embeddings_nor_gradients(kind):
     game, encoder = emcomm_envs.make_game("emcomm/greg_unshared-v0"), initialised(kind(255.0))
     perspectives = game.perspectives(np.random.default_rng(0), np.arange(16) % 5)
-    perspectives[:, 2] = np.arange(16)  # every cell
+    perspectives[:, 2] = np.arange(16) * 7 % 16  # every cell, out of order
     whole = encoder.embed(torch.from_numpy(game.speaker_views_of(perspectives)).flatten(1))
     results = []
     for embedded in (whole, encoder.of_perspectives(game.world, perspectives, torch.float32)):

@@ -24,12 +24,15 @@ SEARCHES = {
     "paper": Search(remembered=0, random=64, keep=64, steps=100, rate=0.02),
     "quick": Search(remembered=32, random=16, keep=2, steps=5, rate=0.04),
     "careful": Search(remembered=32, random=256, keep=8, steps=60, rate=0.04),
+    "thorough": Search(remembered=32, random=4_096, keep=24, steps=50, rate=0.04),
 }
 # From remembered pixels, agents meet only a handful of pictures and agree on no others.
 PIXEL_SEARCHES = SEARCHES | dict.fromkeys(
-    ("quick", "careful"), Search(remembered=0, random=1, keep=1, steps=10, rate=0.2)
+    ("quick", "careful", "thorough"), Search(remembered=0, random=1, keep=1, steps=10, rate=0.2)
 )
 MEMORY = max(search.remembered for search in SEARCHES.values())
+FIRST_DEFAULTS = {"scoring_search": "careful"}
+"""Those of release 0.1.0, with which its run folders go on."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,9 @@ class CurvesConfig:
     perspectives: int = 32
     """Fresh ones of each referent for an update, in worlds that have more than one."""
     training_search: str = "quick"
-    scoring_search: str = "careful"
+    scoring_search: str = "auto"
+    """By default ``"thorough"`` in a world of few referents with one view each, whose targets
+    repeat, and else ``"careful"``."""
     digit_encoder: str = "grid"
     """``"grid"`` convolves the whole image; ``"cells"`` sums over the occupied cells."""
     pixel_scale: float = 255.0
@@ -66,6 +71,6 @@ class CurvesConfig:
         check_number("distortion", self.distortion)
         check_number("perception_rate", self.perception_rate)
         check_choice("training_search", self.training_search, SEARCHES)
-        check_choice("scoring_search", self.scoring_search, SEARCHES)
+        check_choice("scoring_search", self.scoring_search, [*SEARCHES, "auto"])
         check_choice("digit_encoder", self.digit_encoder, ("grid", "cells"))
         check_choice("precision", self.precision, PRECISIONS)

@@ -59,7 +59,8 @@ class PreparedEncoder:
         features = self.third(self.second(self.first(to_blocks(pictures.to(self.dtype)))))
         # Only the top and the left need padding; what it adds at the far edges is dropped here.
         side = map_side(pictures.shape[-1])
-        return self.embed(features[:, :side, :side].flatten(1))
+        flat = features[:, :side, :side].flatten(1)
+        return self.embed(torch.addmm(self.biases[3], flat, self.weights[3]))
 
     @property
     def dtype(self) -> torch.dtype:
@@ -75,9 +76,9 @@ class PreparedEncoder:
     def third(self, second: Tensor) -> Tensor:
         return _convolve(second.relu_(), self.weights[2], self.biases[2], stride=2).relu_()
 
-    def embed(self, features: Tensor) -> Tensor:
-        hidden = torch.addmm(self.biases[3], features, self.weights[3]).relu_()
-        return torch.addmm(self.biases[4], hidden, self.weights[4]).float()
+    def embed(self, hidden: Tensor) -> Tensor:
+        """From the first linear layer, before its ReLU."""
+        return torch.addmm(self.biases[4], hidden.relu_(), self.weights[4]).float()
 
 
 Embed = Callable[[Tensor], Tensor]

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from emcomm_baselines.agents.units import Standardiser
+from emcomm_baselines.methods.curves.bands import band_product
 from emcomm_baselines.methods.curves.picture_encoder import (
     BLOCK,
     EMBEDDING,
@@ -78,6 +79,8 @@ class GridEncoder(nn.Module):
         encoder = self.encoder.prepared(dtype)
         device = encoder.biases[0].device
         _, cells, pictures = world.tiles(perspectives)
+        order = np.argsort(cells, kind="stable")  # so the digits of a row lie together
+        cells, pictures = cells[order], pictures[order]
         places = np.stack(np.divmod(cells, GRID))
         starts = REACH_STARTS[places]
         blocks, cell_blocks = GRID_SIDE // BLOCK, DIGIT_SIDE // BLOCK
@@ -88,13 +91,22 @@ class GridEncoder(nn.Module):
         digits = to_blocks((self.pixel_scale * torch.from_numpy(pictures)).to(device, dtype))
         share = encoder.second(encoder.first(digits) - paper, biased=False)[:, :-1, :-1]
         # The last row and column of cells reach two features past what is read.
-        shares = _pasted(share, READ + 2, places * cell_blocks - 2 * starts)[:, :READ, :READ]
-        with_digit = encoder.third(_windows(blank[0], 2 * REACH_STARTS, READ, cells) + shares)
+        shares = _pasted(share, READ + 2, READ + 2, places * cell_blocks - 2 * starts)
+        blanks = _windows(blank[0], 2 * REACH_STARTS, READ, cells)
+        with_digit = encoder.third(blanks + shares[:, :READ, :READ])
 
         side = map_side(GRID_SIDE)
         features = encoder.third(blank)[0, :side, :side]
-        changes = with_digit - _windows(features, REACH_STARTS, with_digit.shape[1], cells)
-        return encoder.embed((_pasted(changes, side, starts) + features).flatten(1))
+        reach = with_digit.shape[1]
+        changes = with_digit - _windows(features, REACH_STARTS, reach, cells)
+        hidden = band_product(
+            features.flatten(),
+            _pasted(changes, reach, side, starts * [[0], [1]]).flatten(1),
+            encoder.weights[3],
+            starts=(REACH_STARTS * features[0].numel()).tolist(),
+            counts=np.bincount(places[0], minlength=GRID).tolist(),
+        )
+        return encoder.embed(hidden + encoder.biases[3])[np.argsort(order)]
 
 
 class CellEncoder(nn.Module):
@@ -140,14 +152,14 @@ def _windows(
     return chosen.view(len(cells), side, side, -1)
 
 
-def _pasted(patches: Tensor, side: int, corners: NDArray[np.int64]) -> Tensor:
+def _pasted(patches: Tensor, height: int, width: int, corners: NDArray[np.int64]) -> Tensor:
     """Each square patch in a map of zeros, at its (row, column) corner. Channels are last."""
     count, size, _, channels = patches.shape
-    first, steps = (np.arange(count) * side + corners[0]) * side + corners[1], np.arange(size)
-    index = torch.from_numpy(np.add.outer(first, steps[:, None] * side + steps).ravel())
-    maps = patches.new_zeros(count * side**2, channels)
+    first, steps = (np.arange(count) * height + corners[0]) * width + corners[1], np.arange(size)
+    index = torch.from_numpy(np.add.outer(first, steps[:, None] * width + steps).ravel())
+    maps = patches.new_zeros(count * height * width, channels)
     maps.index_copy_(0, index.to(maps.device), patches.flatten(0, 2))
-    return maps.view(count, side, side, channels)
+    return maps.view(count, height, width, channels)
 
 
 def _transformed(digits: Tensor, maps: NDArray[np.float64]) -> Tensor:

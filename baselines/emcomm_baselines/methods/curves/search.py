@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
@@ -16,6 +17,7 @@ from emcomm_envs.drawing import SIDE
 
 # Larger batches fall out of the processor's cache.
 COMMANDS_PER_PASS = 80
+POOL_PER_PASS = 320
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,24 @@ class Goal:
     """Which meanings are not padding; ``None`` when there are no distractors."""
     scale: float = 1.0
 
-    def rows(self, rows: slice) -> Goal:
+    @classmethod
+    def in_contexts(cls, meanings: Tensor, size: int, scale: float) -> Goal:
+        """To tell each of ``meanings`` from the others in its run of ``size``."""
+        contexts = meanings.unflatten(0, (-1, size))
+        rolled = torch.stack([contexts.roll(-target, 1) for target in range(size)], 1).flatten(0, 1)
+        return cls(rolled, rolled.new_ones(rolled.shape[:2], dtype=torch.bool), scale)
+
+    def rows(self, rows: slice | NDArray[np.intp]) -> Goal:
         return Goal(self.meanings[rows], None if self.real is None else self.real[rows], self.scale)
+
+    def distinct(self) -> tuple[Goal, NDArray[np.intp]]:
+        """Without repeats, whatever the order of the distractors; and where each row went."""
+        meanings = self.meanings if self.real is None else self.meanings * self.real[..., None]
+        rounded = meanings.cpu().numpy().round(5)
+        order = rounded[:, 1:, :1].argsort(1)
+        rounded[:, 1:] = np.take_along_axis(rounded[:, 1:], order, 1)
+        _, first, places = np.unique(rounded, return_index=True, return_inverse=True, axis=0)
+        return self.rows(first), places
 
     def value(self, utterances: Tensor) -> Tensor:
         """For ``(targets, tries, embedding)``: the paper's Eq. 5, or with distractors Eq. 6."""
@@ -70,26 +88,32 @@ def find_commands(
     rng: np.random.Generator,
 ) -> Tensor:
     """The best command found for each target."""
-    targets, device = len(goal.meanings), goal.meanings.device
+    device = goal.meanings.device
+    places: slice | NDArray[np.intp] = slice(None)
     if search.keep == search.remembered + search.random:
-        starts = channel.random(rng, targets, search.keep).to(device)
+        starts = channel.random(rng, len(goal.meanings), search.keep).to(device)
     else:
+        if len(goal.meanings) * search.keep > COMMANDS_PER_PASS:
+            goal, places = goal.distinct()  # from one pool, equal goals find the same command
         pool = torch.cat(
             [memory[: search.remembered], channel.random(rng, search.random).to(device)]
         )
         with torch.no_grad():
-            starts = pool[goal.value(embed(channel.pictures(pool))).topk(search.keep).indices]
-    step = max(1, COMMANDS_PER_PASS // search.keep) if device.type == "cpu" else targets
-    parts = [slice(first, first + step) for first in range(0, targets, step)]
+            read = torch.cat([embed(channel.pictures(x)) for x in pool.split(POOL_PER_PASS)])
+            starts = pool[goal.value(read).topk(search.keep).indices]
+    step = max(1, COMMANDS_PER_PASS // search.keep) if device.type == "cpu" else len(starts)
+    parts = [slice(first, first + step) for first in range(0, len(starts), step)]
     return torch.cat(
-        [_refine(starts[rows], goal.rows(rows), embed, channel, search) for rows in parts]
-    )
+        [refine(starts[rows], goal.rows(rows), embed, channel, search) for rows in parts]
+    )[places]
 
 
 @torch.enable_grad()
-def _refine(
+def refine(
     starts: Tensor, goal: Goal, embed: Embed, channel: DifferentiableChannel, search: Search
 ) -> Tensor:
+    """For each target, the best of its ``(targets, tries, command)`` starts after the steps."""
+
     def value(commands: Tensor) -> Tensor:
         utterances = embed(channel.pictures(commands.flatten(0, 1)))
         return goal.value(utterances.view(*starts.shape[:2], -1))

@@ -43,6 +43,7 @@ EXPERIMENTS = (
         OWN_DATA,
         "curves",
         PHOTOS | {"channel": "drawing"},
+        {"scoring_search": "careful"},
         seeds=SEEDS,
         about="The sender draws, and the receiver picks the same photograph among ten.",
     ),
