@@ -1,4 +1,4 @@
-"""Rewrite the pages of results, and the physics paper's figures, from the committed records.
+"""Rewrite the pages of results, and the papers' figures, from the committed records.
 
 python scripts/results_page.py
 """
@@ -7,9 +7,9 @@ from pathlib import Path
 
 from emcomm_benchmarks.papers import EXPERIMENTS, Experiment
 from emcomm_benchmarks.papers.effects import page as effects
+from emcomm_benchmarks.papers.figures import save_paper_figures
 from emcomm_benchmarks.papers.graphical.paper import PAPER as GRAPHICAL
 from emcomm_benchmarks.papers.page import page
-from emcomm_benchmarks.papers.physics.figures import save_paper_figures
 from emcomm_benchmarks.papers.physics.paper import PAPER as PHYSICS
 from emcomm_benchmarks.runs.records import committed_record, title_of
 from emcomm_benchmarks.runs.tables import columns, notes, score_rows

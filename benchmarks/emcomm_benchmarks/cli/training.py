@@ -131,7 +131,7 @@ def _report(experiments: Sequence[Experiment], out: Path | None, everything: boo
             print(f"{experiment.name} has no committed record.")
     if out and everything:
         with needs_extra("train"):
-            from emcomm_benchmarks.papers.physics.figures import save_paper_figures
+            from emcomm_benchmarks.papers.figures import save_paper_figures
 
         for path in save_paper_figures(out):
             print(f"Figure: {path}")

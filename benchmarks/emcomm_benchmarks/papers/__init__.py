@@ -1,17 +1,17 @@
 """Experiments as data: what to train, and what the paper found."""
 
 from emcomm_benchmarks.leaderboard import baselines as plain
-from emcomm_benchmarks.papers.effects import experiments as effects
-from emcomm_benchmarks.papers.general import experiments as general
-from emcomm_benchmarks.papers.graphical import experiments as graphical
-from emcomm_benchmarks.papers.lazimpa import experiments as lazimpa
+from emcomm_benchmarks.papers.effects.experiments import EXPERIMENTS as EFFECTS
+from emcomm_benchmarks.papers.general.experiments import EXPERIMENTS as GENERAL
+from emcomm_benchmarks.papers.graphical.experiments import EXPERIMENTS as GRAPHICAL
+from emcomm_benchmarks.papers.lazimpa.experiments import EXPERIMENTS as LAZIMPA
 from emcomm_benchmarks.papers.physics.experiments import (
     collision,
     physics101,
     ramp,
     springs_scenes_cifar,
 )
-from emcomm_benchmarks.papers.pictures import experiments as pictures
+from emcomm_benchmarks.papers.pictures.experiments import EXPERIMENTS as PICTURES
 from emcomm_benchmarks.runs.experiment import Experiment, PaperValue
 
 __all__ = ["EXPERIMENTS", "PHYSICS_PAPER", "Experiment", "PaperValue"]
@@ -23,11 +23,11 @@ PHYSICS_PAPER = {
     "Physics 101": physics101.EXPERIMENTS,
 }
 _OTHERS = (
-    graphical.EXPERIMENTS,
-    lazimpa.EXPERIMENTS,
-    effects.EXPERIMENTS,
-    general.EXPERIMENTS,
-    pictures.EXPERIMENTS,
+    GRAPHICAL,
+    LAZIMPA,
+    EFFECTS,
+    GENERAL,
+    PICTURES,
     plain.EXPERIMENTS,
 )
 EXPERIMENTS = {each.name: each for part in (*PHYSICS_PAPER.values(), *_OTHERS) for each in part}

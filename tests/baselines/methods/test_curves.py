@@ -5,13 +5,13 @@ from torch.nn import functional
 
 import emcomm_baselines
 import emcomm_envs
+from emcomm_baselines.methods.curves.agents import AgentSpec
+from emcomm_baselines.methods.curves.config import CurvesConfig
 from emcomm_baselines.methods.curves.picture_encoder import PictureEncoder
 from emcomm_baselines.methods.curves.referent_encoders import CellEncoder, GridEncoder
 from emcomm_baselines.methods.curves.training import CurvesTrainer
 from emcomm_baselines.methods.stacked import initialise
-from emcomm_envs import (
-    evaluate,
-)
+from emcomm_envs import evaluate
 
 
 @pytest.fixture(autouse=True)
@@ -79,3 +79,21 @@ def test_skipping_empty_cells_changes_neither_embeddings_nor_gradients(kind):
         units = functional.normalize(embedded)
         results.append([units, *torch.autograd.grad(units[:, 0].sum(), list(encoder.parameters()))])
     torch.testing.assert_close(*results, atol=1e-4, rtol=1e-3)
+
+
+def test_repeated_goals_are_searched_once_and_find_what_they_would_alone():
+    game = emcomm_envs.make_game("emcomm/greg_onehot-v0", split="test", sender_sees_context=True)
+    agent = emcomm_baselines.train("curves", "emcomm/greg_onehot-v0", rounds=2).agents.members[0]
+    rounds = game.deal(np.random.default_rng(0), 60)
+    seen = game.observe_senders(rounds)[:, 0]
+    together, targets = agent.speak(seen, "quick"), rounds.referents[:, 0]
+    assert len(np.unique(seen, axis=0)) > 50  # the distractors come in many orders
+    assert len(np.unique(together, axis=0)) == len(np.unique(targets))
+    np.testing.assert_allclose(together[:10], agent.speak(seen[:10], "quick"), atol=1e-3)
+
+
+@pytest.mark.parametrize(("world", "search"), [("onehot", "thorough"), ("unshared", "careful")])
+def test_the_default_search_is_thorough_where_targets_repeat(world, search):
+    game = emcomm_envs.make_game(f"emcomm/greg_{world}-v0")
+    assert AgentSpec.of(game, CurvesConfig()).search == search
+    assert AgentSpec.of(game, CurvesConfig(scoring_search="quick")).search == "quick"

@@ -9,6 +9,7 @@ from emcomm_benchmarks.runs.experiment import PaperValue
 from emcomm_benchmarks.runs.records import Record
 
 MAIN = ONE_HOT, SHARED, UNSHARED = "greg-onehot", "greg-shared", "greg-unshared"
+OBJECTIVES = "greg-unshared-objectives"
 TITLES = {
     ONE_HOT: "One-hot features",
     SHARED: "Shared digits",
@@ -16,10 +17,14 @@ TITLES = {
     "greg-onehot-pixels": "One-hot features, no pen",
     "greg-unshared-pixels": "Unshared digits, no pen",
     "greg-onehot-paper-search": "One-hot features, the paper's search",
+    OBJECTIVES: "Unshared digits, three objectives of the search",
     "greg-shared-plus": "Shared digits, our recipe",
     "greg-unshared-plus": "Unshared digits, our recipe",
 }
 COHERENCES = {"agent": "agents", "perspective": "perspectives", "referent": "referents"}
+SHEETS = {name: f"{name}.png" for name in (*MAIN, "greg-unshared-plus")}
+MAPS = {name: f"graphical-figure-{number}.png" for number, name in enumerate(MAIN, 19)}
+PERSPECTIVES, EMBEDDINGS = "graphical-figures-14-18.png", "graphical-figures-23-24.png"
 
 
 def _linked(experiment: str) -> str:
@@ -132,7 +137,18 @@ PAPER = Paper(
         *("test_accuracy", "auto_accuracy", "discriminative_accuracy", "paper_search_accuracy"),
         *("one_feature_accuracy", "topographic_score"),
     ),
-    figures={"greg-unshared-plus.png": "The sheet of our recipe on unshared digits"},
+    figures={
+        **{
+            file: f"{TITLES[name]}: learning, lexicon and compositions, as in Figures 4 to 8"
+            for name, file in SHEETS.items()
+        },
+        PERSPECTIVES: f"Figures 14 to 18, from the shorter training of `{OBJECTIVES}`",
+        **{
+            file: f"Figure {number}: the ten topographic maps on {TITLES[name].lower()}"
+            for number, (name, file) in enumerate(MAPS.items(), 19)
+        },
+        EMBEDDINGS: "Figures 23 and 24, from that shorter training: t-SNE of the embeddings",
+    },
     other_checks=[
         Mean(f"Distance between {among}: {_linked(name)}", Sample(name, _distance(kind)), None)
         for name in MAIN

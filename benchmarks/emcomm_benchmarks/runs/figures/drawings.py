@@ -25,6 +25,10 @@ SUCCESSES = {
 Language = dict[str, NDArray[Any]]
 
 
+def language_of(record: Record) -> Language:
+    return {name: np.array(table) for name, table in finished_runs(record)[0]["language"].items()}
+
+
 def size(record: Record) -> tuple[float, float]:
     """In inches."""
     if not values_of(record, "test_accuracy"):
@@ -33,8 +37,7 @@ def size(record: Record) -> tuple[float, float]:
 
 
 def draw(figure: SubFigure, record: Record, paper: Mapping[str, PaperValue]) -> None:
-    runs = finished_runs(record)
-    language = {name: np.array(table) for name, table in runs[0]["language"].items()}
+    runs, language = finished_runs(record), language_of(record)
     composed = "distances" in language
     if not values_of(record, "test_accuracy"):
         draw_learning(figure.subplots(), record, paper)
@@ -47,8 +50,8 @@ def draw(figure: SubFigure, record: Record, paper: Mapping[str, PaperValue]) -> 
     if composed:
         _draw_coherence(panels[3], runs)
         _draw_compositions(panels[4], language)
-        _draw_topographic_maps(panels[5:7], language)
-        _draw_embeddings(panels[7], language)
+        _draw_extreme_maps(panels[5:7], language)
+        draw_embeddings(panels[7], language, "t-SNE of embeddings, by composition")
 
 
 def _pictures(commands: NDArray[Any]) -> NDArray[Any]:
@@ -103,30 +106,39 @@ def _draw_compositions(axes: Axes, language: Language) -> None:
     _draw_sheet(axes, matrix, "Compositions", "feature")
 
 
-def _draw_topographic_maps(panels: NDArray[Any], language: Language) -> None:
-    distances = language["distances"]
-    has = np.resize(language["features"], distances.shape).astype(bool)
-    scores = metrics.topographic_scores(distances, has)
+def _draw_extreme_maps(panels: NDArray[Any], language: Language) -> None:
+    scores = _topographic_scores(language)[1]
     if np.isnan(scores).all():
         return
     for axes, word, pick in zip(
         panels, ("Worst", "Best"), (np.nanargmin, np.nanargmax), strict=True
     ):
-        i, j = np.unravel_index(pick(scores), scores.shape)
-        for code, (name, colour) in enumerate(
-            (("neither", "black"), (f"has {i}", BLUE), (f"has {j}", ORANGE), ("both", GREEN))
-        ):
-            group = has[:, i] + 2 * has[:, j] == code
-            axes.scatter(distances[group, i], distances[group, j], s=14, color=colour, label=name)
-        axes.set_title(f"{word} topographic map: score {scores[i, j]:.2f}")
-        axes.set(xlabel=f"distance to feature {i}'s sign", ylabel=f"distance to feature {j}'s sign")
-        axes.legend(frameon=False, fontsize="small")
+        first, second = divmod(int(pick(scores)), len(scores))
+        draw_topographic_map(axes, language, first, second, f"{word} topographic map: score")
 
 
-def _draw_embeddings(axes: Axes, language: Language) -> None:
+def draw_topographic_map(axes: Axes, language: Language, i: int, j: int, title: str) -> None:
+    distances, (has, scores) = language["distances"], _topographic_scores(language)
+    for code, (name, colour) in enumerate(
+        (("neither", "black"), (f"has {i}", BLUE), (f"has {j}", ORANGE), ("both", GREEN))
+    ):
+        group = has[:, i] + 2 * has[:, j] == code
+        axes.scatter(distances[group, i], distances[group, j], s=14, color=colour, label=name)
+    axes.set_title(f"{title} {scores[i, j]:.2f}")
+    axes.set(xlabel=f"distance to feature {i}'s sign", ylabel=f"distance to feature {j}'s sign")
+    axes.legend(frameon=False, fontsize="small")
+
+
+def _topographic_scores(language: Language) -> tuple[NDArray[np.bool_], NDArray[Any]]:
+    """The features that each utterance is about, and the score of each pair of features."""
+    has = np.resize(language["features"], language["distances"].shape).astype(bool)
+    return has, metrics.topographic_scores(language["distances"], has)
+
+
+def draw_embeddings(axes: Axes, language: Language, title: str, prefix: str = "") -> None:
     for name, marker in (("referent", "o"), ("utterance", "x")):
-        x, y = language[f"{name}_map"].T
+        x, y = language[f"{prefix}{name}_map"].T
         compositions = np.arange(len(x)) % len(language["features"])
         axes.scatter(x, y, c=compositions, cmap="tab10", marker=marker, s=16, label=name)
-    axes.set(title="t-SNE of embeddings, by composition", xticks=[], yticks=[])
+    axes.set(title=title, xticks=[], yticks=[])
     axes.legend(frameon=False, fontsize="small")
