@@ -53,6 +53,7 @@ ANALYSES = {
     **{name: f"physics.measurements.{path}" for name, path in _PHYSICS.items()},
     "search_depth": "graphical.measurements:search_depth",
     "search_objectives": "graphical.measurements:search_objectives",
+    "cut_messages": "lazimpa.measurements:cut_messages",
     "ease_of_teaching": "effects.measurements:ease_of_teaching",
 }
 

@@ -13,6 +13,8 @@ PERCENTAGES = {
     *("auto_accuracy", "discriminative_accuracy", "discriminative_auto_accuracy"),
     *("paper_search_accuracy", "paper_search_auto_accuracy", "one_feature_accuracy"),
     *("search_accuracy", "objective_accuracy", "objective_auto_accuracy"),
+    # LazImpa
+    "cut_accuracy",
     # The physics paper
     *("counterfactual_accuracy", "cross_property_accuracy", "flat_drop_accuracy"),
     *("linear_probe_accuracy", "majority_accuracy", "mass_bin_accuracy", "material_accuracy"),
@@ -79,6 +81,7 @@ LABELS_OF_PARTS = {
     "search_energy": "Energy reached, {} search",
     "objective_accuracy": "Whole contexts, {} objective",
     "objective_auto_accuracy": "Whole contexts, {} objective, listening to itself",
+    "cut_accuracy": "Accuracy from the {} symbols alone",
     "influence": "Influence on {}, nats",
 }
 

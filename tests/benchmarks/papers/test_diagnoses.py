@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 from torch.nn import functional
@@ -8,6 +9,7 @@ from emcomm_baselines.methods.curves.config import Search
 from emcomm_baselines.methods.curves.search import Goal
 from emcomm_benchmarks.papers.analyses import AnalysisInput
 from emcomm_benchmarks.papers.graphical import measurements
+from emcomm_benchmarks.papers.lazimpa.measurements import cut_messages
 
 
 def test_the_joint_objective_averages_a_cross_entropy_over_referents_and_one_over_utterances():
@@ -36,3 +38,23 @@ def test_trained_agents_beat_chance_under_every_search_and_objective(monkeypatch
     monkeypatch.setattr(measurements, "SHORTER_PAPER_SEARCH", Search(0, 8, 8, 20, 0.04))
     successes = measurements.search_objectives(given, contexts=1)
     assert len(successes) == 6 and min(successes.values()) > 0.5
+
+
+@pytest.mark.parametrize(
+    ("place", "heard", "lost"), [(0, "first", "last"), (6, "last", "first")], ids=["start", "end"]
+)
+def test_cutting_messages_shows_where_they_say_what_they_mean(place, heard, lost):
+    game = emcomm_envs.make_game("emcomm/zipf-v0", inputs=10, max_len=9)
+
+    def speak(seen):
+        said = np.tile([*[20] * 7, 0, 5], (len(seen), 1))  # what follows the end is never sent
+        said[:, place] = 1 + game.unflatten("sender_0", seen)["view"].argmax(-1).ravel()
+        return said
+
+    def listen(seen):
+        counts = game.unflatten("receiver_0", seen)["messages"].reshape(len(seen), 9, -1).sum(1)
+        return counts[:, 1:11].argmax(1)
+
+    found = cut_messages(AnalysisInput(game, {"sender_0": speak, "receiver_0": listen}, 0), kept=3)
+    assert found[f"cut_accuracy/{heard}"] == 1
+    assert found[f"cut_accuracy/{lost}"] == pytest.approx(game.dealer.chance(), abs=0.03)
