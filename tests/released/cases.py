@@ -61,7 +61,7 @@ TRAININGS = {
 """The game, its options and the settings of each method."""
 CHANGED_DEFAULTS = {
     x: {"rate": 0.003, "layers": 2, "weight_decay": 0.0} for x in ("ppo", "reinforce")
-}
+} | {"curves": {"training_search": "quick", "scoring_search": "careful"}}
 """As they were in that release."""
 WITH_FILES = [method for method in TRAININGS if not method.startswith("curves")]
 """The others' networks have no small size. The shipped agents stand for them."""

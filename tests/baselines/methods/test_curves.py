@@ -5,7 +5,6 @@ from torch.nn import functional
 
 import emcomm_baselines
 import emcomm_envs
-from emcomm_baselines.methods.curves.agents import AgentSpec
 from emcomm_baselines.methods.curves.config import CurvesConfig
 from emcomm_baselines.methods.curves.picture_encoder import PictureEncoder
 from emcomm_baselines.methods.curves.referent_encoders import CellEncoder, GridEncoder
@@ -92,8 +91,12 @@ def test_repeated_goals_are_searched_once_and_find_what_they_would_alone():
     np.testing.assert_allclose(together[:10], agent.speak(seen[:10], "quick"), atol=1e-3)
 
 
-@pytest.mark.parametrize(("world", "search"), [("onehot", "thorough"), ("unshared", "careful")])
-def test_the_default_search_is_thorough_where_targets_repeat(world, search):
-    game = emcomm_envs.make_game(f"emcomm/greg_{world}-v0")
-    assert AgentSpec.of(game, CurvesConfig()).search == search
-    assert AgentSpec.of(game, CurvesConfig(scoring_search="quick")).search == "quick"
+@pytest.mark.parametrize(
+    ("name", "searches"), [("onehot", ("fresh", "thorough")), ("unshared", ("quick", "careful"))]
+)
+def test_the_default_searches_suit_the_world(name, searches):
+    world = emcomm_envs.make_game(f"emcomm/greg_{name}-v0").world
+    usual = CurvesConfig().settled_for(world)
+    assert (usual.training_search, usual.scoring_search) == searches
+    chosen = CurvesConfig(rounds=3, training_search="paper", scoring_search="quick")
+    assert chosen.settled_for(world) == chosen

@@ -27,9 +27,7 @@ from emcomm_envs import Game, Policy
 from emcomm_envs.drawing import SIDE
 from emcomm_envs.turns import RECEIVER, Observation
 from emcomm_envs.worlds.compositions import DigitGrids
-from emcomm_envs.worlds.world import FeatureTable
 
-FEW_REFERENTS = 100
 INITIAL_LOG_SCALE = 0.07
 MAX_LOG_SCALE = math.log(100)
 
@@ -48,8 +46,6 @@ class AgentSpec:
 
     @classmethod
     def of(cls, game: Game, config: CurvesConfig) -> AgentSpec:
-        few = isinstance(game.world, FeatureTable) and len(game.world.labels) <= FEW_REFERENTS
-        usual_search = "thorough" if few else "careful"
         return cls(
             population=config.population,
             command_size=math.prod(game.channel.action_space().shape or ()),
@@ -58,7 +54,7 @@ class AgentSpec:
             if isinstance(game.world, DigitGrids)
             else "vector",
             pixel_scale=config.pixel_scale,
-            search=usual_search if config.scoring_search == "auto" else config.scoring_search,
+            search=config.scoring_search,
             precision=config.precision,
         )
 

@@ -1,7 +1,6 @@
 """Rounds of play. Each agent learns from what it saw itself, and no gradient passes between two."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -23,7 +22,6 @@ from emcomm_baselines.training.trained import Curve, Trained
 from emcomm_baselines.training.trial import Trial
 from emcomm_envs import Discrimination, Drawing, Game, Pixels, drawing, metrics
 from emcomm_envs.tasks.discrimination import ContextDealer
-from emcomm_envs.worlds.compositions import DigitGrids
 from emcomm_envs.worlds.world import FeatureTable
 
 __all__ = ["Agents", "check", "train"]
@@ -48,9 +46,7 @@ def check(game: Game, config: CurvesConfig) -> None:
 
 
 def train(game: Game, config: CurvesConfig, trial: Trial) -> Trained:
-    on_digits = isinstance(game.world, DigitGrids)
-    config = replace(config, rounds=config.rounds or (10_000 if on_digits else 1_000))
-    trainer = CurvesTrainer(game, config, trial)
+    trainer = CurvesTrainer(game, config.settled_for(game.world), trial)
     trial.run(trainer)
     first = trainer.agents.cpu().members[0]
     units = first.referents.units if isinstance(first.referents, VectorEncoder) else Standardiser()

@@ -40,15 +40,18 @@ def _without_pen(world: str, test: PaperValue) -> Experiment:
     )
 
 
+SCORED_CAREFULLY = {"search_depth": {"searches": ["careful"]}}
 ONE_HOT = _main_row("onehot", (0.991, 0.015), (0.997, 0.005), (0.992, 0.009), (0.997, 0.005))
 
 EXPERIMENTS = (
+    replace(ONE_HOT, seeds=20, settings={}, paper_search_seeds=(), analyses=SCORED_CAREFULLY),
     replace(
         ONE_HOT,
-        seeds=20,
-        settings={},
-        paper_search_seeds=(),
-        analyses={"search_depth": {"searches": ["careful", "thorough"]}},
+        name="greg-onehot-remembered",
+        paper={},
+        on_leaderboard=False,
+        source="ours",
+        about="Training and scoring both start their searches from an agent's latest drawings.",
     ),
     _main_row("shared", (0.559, 0.027), (0.862, 0.034), (0.567, 0.034), (0.812, 0.019)),
     _main_row("unshared", (0.388, 0.020), (0.425, 0.016), (0.404, 0.019), (0.466, 0.019)),
@@ -65,7 +68,7 @@ EXPERIMENTS = (
         "greg-unshared-objectives",
         "emcomm/greg_unshared-v0",
         "curves",
-        settings={"rounds": 2_500, "rate": 4e-4},
+        settings={"rounds": 2_500, "rate": 4e-4, "training_search": "quick"},
         seeds=3,
         analyses={"search_objectives": {"contexts": 10}},
         about="A quarter of the paper's rounds at four times its rate. The same agents then name "

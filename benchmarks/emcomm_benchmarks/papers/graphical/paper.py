@@ -16,6 +16,7 @@ TITLES = {
     UNSHARED: "Unshared digits",
     "greg-onehot-pixels": "One-hot features, no pen",
     "greg-unshared-pixels": "Unshared digits, no pen",
+    "greg-onehot-remembered": "One-hot features, searches from remembered drawings",
     "greg-onehot-paper-search": "One-hot features, the paper's search",
     OBJECTIVES: "Unshared digits, three objectives of the search",
     "greg-shared-plus": "Shared digits, our recipe",

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from emcomm_baselines.methods.curves.config import FIRST_DEFAULTS
 from emcomm_benchmarks.runs.experiment import Experiment
 from emcomm_envs.building import OWN_DATA
 
@@ -43,7 +44,7 @@ EXPERIMENTS = (
         OWN_DATA,
         "curves",
         PHOTOS | {"channel": "drawing"},
-        {"scoring_search": "careful"},
+        FIRST_DEFAULTS,
         seeds=SEEDS,
         about="The sender draws, and the receiver picks the same photograph among ten.",
     ),
