@@ -14,14 +14,14 @@ VARIANTS: dict[str, dict[str, bool]] = {
 }
 
 
-def _small(speaker: str, memory: str, forget_bias: float) -> Experiment:
-    """To show why a lazy speaker needs no impatient listener here, as it does in the paper."""
+def _small(name: str, forget_bias: float) -> Experiment:
+    """Where standard agents put their information, which decides if laziness alone can work."""
     return Experiment(
-        f"zipf-small-{speaker}{memory}",
+        name,
         "emcomm/zipf-v0",
         "lazimpa",
         {"inputs": 20, "max_len": 16},
-        SMALL_RUN | VARIANTS[f"zipf-{speaker}"] | {"forget_bias": forget_bias},
+        SMALL_RUN | VARIANTS["zipf-standard"] | {"forget_bias": forget_bias},
         SEEDS,
         analyses={"cut_messages": {"kept": 4}},
     )
@@ -43,9 +43,6 @@ EXPERIMENTS = (
         paper={"length_by_type": PaperValue(5.5)},
     ),
     Experiment("zipf-lazimpa-long", "emcomm/zipf-v0", "lazimpa", seeds=SEEDS, on_leaderboard=True),
-    *(
-        _small(speaker, memory, forget_bias)
-        for speaker in ("standard", "lazy-speaker")
-        for memory, forget_bias in (("", 2.0), ("-forgetful", 0.0))
-    ),
+    _small("zipf-small-standard", forget_bias=2.0),
+    _small("zipf-small-standard-forgetful", forget_bias=0.0),
 )
