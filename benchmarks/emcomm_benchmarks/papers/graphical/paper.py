@@ -9,19 +9,21 @@ from emcomm_benchmarks.runs.experiment import PaperValue
 from emcomm_benchmarks.runs.records import Record
 
 MAIN = ONE_HOT, SHARED, UNSHARED = "greg-onehot", "greg-shared", "greg-unshared"
-OBJECTIVES = "greg-unshared-objectives"
+OBJECTIVES, REMEMBERED = "greg-unshared-objectives", "greg-onehot-remembered"
 TITLES = {
     ONE_HOT: "One-hot features",
     SHARED: "Shared digits",
     UNSHARED: "Unshared digits",
     "greg-onehot-pixels": "One-hot features, no pen",
     "greg-unshared-pixels": "Unshared digits, no pen",
-    "greg-onehot-remembered": "One-hot features, searches from remembered drawings",
+    REMEMBERED: "One-hot features, searches from remembered drawings",
     "greg-onehot-paper-search": "One-hot features, the paper's search",
     OBJECTIVES: "Unshared digits, three objectives of the search",
     "greg-shared-plus": "Shared digits, our recipe",
     "greg-unshared-plus": "Unshared digits, our recipe",
 }
+OBJECTIVE_NAMES = ("descriptive", "discriminative", "joint")
+OF_OBJECTIVES = ("objective_accuracy", "objective_auto_accuracy")
 COHERENCES = {"agent": "agents", "perspective": "perspectives", "referent": "referents"}
 SHEETS = {name: f"{name}.png" for name in (*MAIN, "greg-unshared-plus")}
 MAPS = {name: f"graphical-figure-{number}.png" for number, name in enumerate(MAIN, 19)}
@@ -104,26 +106,37 @@ CLAIMS = (
 
 CAUSES = (
     Cause(
-        "Our discriminative search has one term",
-        "It follows Eq. 6, and the authors' code averages that with a second cross-entropy. "
-        "[Adding their term](methods/curves.md#rows-that-differ-from-the-paper) removes the gain "
-        "for an agent that listens to itself, and half of that on unshared digits. The rest is not "
-        "explained. Their penalty for leaving the canvas is ruled out. All our seeds also play the "
-        "same 200 rounds, where theirs play 2,000.",
+        "The authors' discriminative search has a second term",
+        "Ours follows Eq. 6. Their code names all referents of a context together, and averages "
+        "Eq. 6 with a cross-entropy over the other targets' utterances. Which of its tries a "
+        f"speaker sends then depends on the luck of those others. In {_linked(OBJECTIVES)}, the "
+        "same agents use each objective from the same starts. Eq. 6 gains over describing, and "
+        "the joint objective gives that gain up, as in the paper.",
         dict.fromkeys(MAIN, ("discriminative",)),
+    ),
+    Cause(
+        "One-hot agents need varied drawings",
+        "An agent that starts each search from its latest drawings sees little else in training. "
+        "Two such agents agree on five signs, but not on the drawings between them, which are "
+        f"what names a pair ({_linked(REMEMBERED)}). With fresh starts they do. A smaller part "
+        "is the search at scoring: the careful one sometimes stops at a poor drawing, as its row "
+        f"under {_linked(ONE_HOT)} shows.",
+        {REMEMBERED: ()},
     ),
 )
 
 DISCLOSURES = """\
 - We search for a drawing far more cheaply than the paper does. The page of
-  [curves](methods/curves.md#differences-from-the-paper-and-its-code) lists the differences.
-- All seeds on digits play the same 200 rounds. That alone gives a standard error of about 3.5
-  points, which the intervals here leave out.
+  [curves](methods/curves.md#differences-from-the-paper-and-its-code) lists the differences. No seed
+  on digits has been trained with the paper's search.
+- Only the first experiment and the one on objectives score each seed on 1,000 rounds of its own. In
+  the others all seeds play the same 200 rounds. On digits that alone gives a standard error of
+  about 3.5 points, which the intervals here leave out. A rerun has rounds of its own.
+- One-hot features have no fold for tuning. We chose the search for their training in a game with
+  six features, and that for their scoring by the energy that speakers reach, both on seeds that are
+  not recorded. Seeds 0 to 9 had also been scored with the earlier searches.
 - The search for pixels was chosen on held-out rounds, so the rows without a pen are optimistic.
-- On one-hot features, twelve further seeds gave 95.6 ± 5.5% in a one-off check, and three of them
-  were under 90%. We do not know why they vary more than the paper's.
 - The paper plots coherence and prints no figure for it, so only its direction is tested.
-- We have not redrawn Figures 14 to 18 and 24, and we draw two of its ten topographic maps.
 """
 
 PAPER = Paper(
@@ -136,7 +149,8 @@ PAPER = Paper(
     TITLES,
     always_shown=(
         *("test_accuracy", "auto_accuracy", "discriminative_accuracy", "paper_search_accuracy"),
-        *("one_feature_accuracy", "topographic_score"),
+        *("one_feature_accuracy", "topographic_score", "search_accuracy/careful"),
+        *(f"{score}/{name}" for score in OF_OBJECTIVES for name in OBJECTIVE_NAMES),
     ),
     figures={
         **{
