@@ -29,10 +29,8 @@ def test_a_pair_probe_needs_informative_inputs(questions):
 def test_an_end_symbol_ends_only_the_speech_that_it_is_in():
     game = make_game("emcomm/signal-v0", exchanges=2, eos=0, max_len=2)
     agents = {
-        seat: lambda seen, seat=seat: game.action(
-            seat, np.tile([1, 0], (len(seen), 1)), np.zeros(len(seen), int)
-        )
-        for seat in game.seats
+        "sender_0": lambda seen: np.tile([1, 0], (len(seen), 1)),
+        "receiver_0": lambda seen: np.zeros((len(seen), 2), int),
     }
     heard = probes.heard_messages(game, agents).reshape(5, 2, -1)
     assert heard[:, 0].any() and np.array_equal(heard[:, 0], heard[:, 1])
