@@ -12,7 +12,7 @@ PERCENTAGES = {
     # The graphical paper
     *("auto_accuracy", "discriminative_accuracy", "discriminative_auto_accuracy"),
     *("paper_search_accuracy", "paper_search_auto_accuracy", "one_feature_accuracy"),
-    *("search_accuracy", "objective_accuracy", "objective_auto_accuracy"),
+    *("search_accuracy", "objective_accuracy", "objective_auto_accuracy", "gain_from_objective"),
     # LazImpa
     "cut_accuracy",
     # The physics paper

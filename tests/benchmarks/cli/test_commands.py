@@ -11,6 +11,8 @@ import emcomm_envs
 from emcomm_baselines import METHODS
 from emcomm_benchmarks.cli import main
 from emcomm_benchmarks.papers import EXPERIMENTS
+from emcomm_benchmarks.papers.graphical import figures as graphical
+from emcomm_benchmarks.papers.graphical.paper import PAPER as GRAPHICAL_PAPER
 from emcomm_benchmarks.papers.physics import figures as physics
 from emcomm_benchmarks.runs.plans import differences, make_plan
 from emcomm_benchmarks.runs.records import (
@@ -187,6 +189,12 @@ def test_each_kind_of_record_has_a_figure(tmp_path):
 def test_the_papers_figures_are_drawn_from_the_records(tmp_path):
     drawn = [path.name for path in physics.save_paper_figures(tmp_path) if path.stat().st_size]
     assert drawn == [f"physics-figure-{number}.png" for number in (1, 2, 3, 4)]
+
+
+@pytest.mark.slow
+def test_every_figure_on_the_graphical_papers_page_is_drawn_from_the_records(tmp_path):
+    drawn = {path.name for path in graphical.save_paper_figures(tmp_path) if path.stat().st_size}
+    assert drawn == set(GRAPHICAL_PAPER.figures)
 
 
 def test_a_newer_setting_at_its_default_does_not_part_a_folder_from_its_run():

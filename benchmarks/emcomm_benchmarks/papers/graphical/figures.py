@@ -27,6 +27,9 @@ from emcomm_benchmarks.runs.figures.sheet import save_sheet
 from emcomm_benchmarks.runs.records import Record
 from emcomm_envs import drawing
 
+PAPER_GREY = 0.93
+"""So that each drawing has an edge."""
+
 
 def save_paper_figures(folder: Path) -> Iterator[Path]:
     for experiment in EXPERIMENTS:
@@ -59,9 +62,9 @@ def _save_maps(language: Language, title: str, path: Path) -> None:
 
 
 def _save_perspectives(language: Language, path: Path) -> None:
-    pictures = 1 - drawing.draw(language["perspectives"])
+    pictures = PAPER_GREY * (1 - drawing.draw(language["perspectives"]))
     rows = [
-        (f"feature {feature}, agent {agent}", pictures[agent, feature])
+        (f"feature {feature}\nagent {agent}", pictures[agent, feature])
         for feature, agent in np.ndindex(pictures.shape[1], len(pictures))
     ]
     save_sheet(path, "What is drawn for ten perspectives of each feature", [("", rows)])

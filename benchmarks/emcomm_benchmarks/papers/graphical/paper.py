@@ -61,6 +61,17 @@ def _distinct(experiment: str) -> Difference:
     return Difference(label, apart, alike, None, paired=True)
 
 
+def _gain_over_describing(objective: str) -> Mean:
+    def gain_from_objective(run: Record) -> float:
+        scores = run["scores"]
+        return float(
+            scores[f"objective_accuracy/{objective}"] - scores["objective_accuracy/descriptive"]
+        )
+
+    label = f"Gain of the {objective} objective over the descriptive: {_linked(OBJECTIVES)}"
+    return Mean(label, Sample(OBJECTIVES, gain_from_objective, like="gain_from_objective"), None)
+
+
 CLAIMS = (
     Claim(
         "Two agents learn to name every single feature with a drawing",
@@ -111,16 +122,17 @@ CAUSES = (
         "Eq. 6 with a cross-entropy over the other targets' utterances. Which of its tries a "
         f"speaker sends then depends on the luck of those others. In {_linked(OBJECTIVES)}, the "
         "same agents use each objective from the same starts. Eq. 6 gains over describing, and "
-        "the joint objective gives that gain up, as in the paper.",
+        "the joint objective gives that gain up, as in the paper. The gains are "
+        "[at the end of this page](#other-figures-across-seeds).",
         dict.fromkeys(MAIN, ("discriminative",)),
     ),
     Cause(
         "One-hot agents need varied drawings",
         "An agent that starts each search from its latest drawings sees little else in training. "
         "Two such agents agree on five signs, but not on the drawings between them, which are "
-        f"what names a pair ({_linked(REMEMBERED)}). With fresh starts they do. A smaller part "
-        "is the search at scoring: the careful one sometimes stops at a poor drawing, as its row "
-        f"under {_linked(ONE_HOT)} shows.",
+        f"what names a pair. In {_linked(REMEMBERED)}, half of the seeds miss some pair; in "
+        f"{_linked(ONE_HOT)}, with fresh starts and a wider search at scoring, one of twenty does. "
+        "The narrower, careful search alone costs a little too, as its row there shows.",
         {REMEMBERED: ()},
     ),
 )
@@ -168,5 +180,6 @@ PAPER = Paper(
         Mean(f"Distance between {among}: {_linked(name)}", Sample(name, _distance(kind)), None)
         for name in MAIN
         for kind, among in COHERENCES.items()
-    ],
+    ]
+    + [_gain_over_describing(objective) for objective in OBJECTIVE_NAMES[1:]],
 )

@@ -126,7 +126,7 @@ def draw_topographic_map(axes: Axes, language: Language, i: int, j: int, title: 
         axes.scatter(distances[group, i], distances[group, j], s=14, color=colour, label=name)
     axes.set_title(f"{title} {scores[i, j]:.2f}")
     axes.set(xlabel=f"distance to feature {i}'s sign", ylabel=f"distance to feature {j}'s sign")
-    axes.legend(frameon=False, fontsize="small")
+    axes.legend(fontsize="small")
 
 
 def _topographic_scores(language: Language) -> tuple[NDArray[np.bool_], NDArray[Any]]:
