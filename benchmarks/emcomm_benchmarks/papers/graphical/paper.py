@@ -121,9 +121,10 @@ CAUSES = (
         "Ours follows Eq. 6. Their code names all referents of a context together, and averages "
         "Eq. 6 with a cross-entropy over the other targets' utterances. Which of its tries a "
         f"speaker sends then depends on the luck of those others. In {_linked(OBJECTIVES)}, the "
-        "same agents use each objective from the same starts. Eq. 6 gains over describing, and "
-        "the joint objective gives that gain up, as in the paper. The gains are "
-        "[at the end of this page](#other-figures-across-seeds).",
+        "same agents use each objective from the same starts. In each seed the joint objective "
+        "does worse than Eq. 6, and no better than describing, as in the paper. But three shorter "
+        "trainings cannot show that this is all of the gap; see the "
+        "[gains](#other-figures-across-seeds).",
         dict.fromkeys(MAIN, ("discriminative",)),
     ),
     Cause(
