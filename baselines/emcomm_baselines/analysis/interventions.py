@@ -97,7 +97,9 @@ def selectivity(drops: ArrayLike) -> float:
     return float(np.mean(effects.max(axis=1) / effects.sum(axis=1))) if len(effects) else np.nan
 
 
-def cross_play(game: Game, teams: Sequence[Policies], **evaluation: Any) -> NDArray[np.float64]:
+def cross_play(
+    game: Game, teams: Sequence[Policies], *, row_seeds: Sequence[int] = (), **evaluation: Any
+) -> NDArray[np.float64]:
     """The accuracy of each team's senders (rows) with each team's receiver (columns).
 
     In a game that has no accuracy, it is that receiver's reward.
@@ -105,6 +107,7 @@ def cross_play(game: Game, teams: Sequence[Policies], **evaluation: Any) -> NDAr
     Args:
         game: The one that they play.
         teams: Each team's policies by seat.
+        row_seeds: For each row, the seed that deals its rounds. By default all play the same.
         evaluation: For :func:`emcomm_envs.evaluate`, such as ``split`` or ``rounds``.
 
     >>> agents = emcomm_baselines.load("signal")
@@ -115,7 +118,10 @@ def cross_play(game: Game, teams: Sequence[Policies], **evaluation: Any) -> NDAr
         seat for seat, role in game.role_of.items() if role is list(game.roles.values())[-1]
     ]
     mixed = [[{**own, **{x: other[x] for x in answering}} for other in teams] for own in teams]
-    results = [[evaluate(game, x, **evaluation) for x in row] for row in mixed]
+    options = [evaluation | {"seed": seed} for seed in row_seeds] or [evaluation] * len(teams)
+    results = [
+        [evaluate(game, x, **own) for x in row] for row, own in zip(mixed, options, strict=True)
+    ]
     return np.array(
         [[x.accuracy if game.has_accuracy else x.rewards[answering[0]] for x in y] for y in results]
     )

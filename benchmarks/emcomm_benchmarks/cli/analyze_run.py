@@ -11,7 +11,7 @@ from emcomm_benchmarks.cli.output import show
 from emcomm_benchmarks.runs.run_folder import plan_and_seeds
 from emcomm_benchmarks.runs.saved_agents import saved_pairings
 from emcomm_benchmarks.scoring.labels import as_text, label_of
-from emcomm_benchmarks.scoring.protocol import evaluation_options
+from emcomm_benchmarks.scoring.protocol import Deal, evaluation_options
 from emcomm_benchmarks.tabular import Rows
 from emcomm_envs import Game, causal_influence, evaluate
 from emcomm_envs.extras import needs_extra
@@ -35,7 +35,11 @@ def analyze_run(path: Path, seeds: list[int], data: Path) -> Rows:
     show("Listening, probes and new receivers, on held-out referents", ["", *summaries], rows)
     # With seeded options, each seed has a game of its own.
     if len(teams) > 1 and not plan.get("seeded_options"):
-        matrix = interventions.cross_play(game, list(teams.values()), **evaluation_options(game))
+        # On the rounds of each row's seed, the diagonal repeats the record.
+        deals = [Deal.of(plan, seed) for seed in teams]
+        matrix = interventions.cross_play(
+            game, list(teams.values()), row_seeds=[x.seed for x in deals], rounds=deals[0].rounds
+        )
         score = "test_accuracy" if game.has_accuracy else "test_reward"
         cells = [[as_text(score, x) for x in row] for row in matrix]
         rows = [[name, *row] for name, row in zip(summaries, cells, strict=True)]

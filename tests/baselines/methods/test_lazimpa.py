@@ -15,6 +15,7 @@ from emcomm_benchmarks.runs.records import committed_record
 from emcomm_benchmarks.runs.runner import make_plan
 from emcomm_benchmarks.runs.tables import notes
 from emcomm_benchmarks.scoring.policies import score
+from emcomm_benchmarks.scoring.protocol import Deal
 from emcomm_benchmarks.scoring.symbols import optimal_lengths
 from emcomm_envs import Symbols, evaluate, language, make_game
 
@@ -143,7 +144,7 @@ def test_lengths_are_scored_by_type_and_by_token():
         "sender_0": lambda seen: code[seen[:, 1:].argmax(1)],
         "receiver_0": lambda heard: np.zeros(len(heard), int),
     }
-    scored = score(tiny(inputs=3, max_len=3, vocab_size=3), [policies])
+    scored = score(tiny(inputs=3, max_len=3, vocab_size=3), [policies], Deal(5_000))
     assert scored["language"]["lengths"] == [3, 2, 1]
     assert scored["language"]["optimal_lengths"] == [1, 2, 2]
     assert {name: x for name, x in scored["scores"].items() if "length" in name} == pytest.approx(
@@ -154,7 +155,7 @@ def test_lengths_are_scored_by_type_and_by_token():
             "optimal_length_by_token": 16 / 11,
         }
     )
-    fixed = score(tiny(inputs=3, max_len=3, vocab_size=3, eos=None), [policies])
+    fixed = score(tiny(inputs=3, max_len=3, vocab_size=3, eos=None), [policies], Deal(5_000))
     assert "length_by_type" not in fixed["scores"] and "lengths" not in fixed["language"]
 
 

@@ -131,11 +131,13 @@ def test_messages_too_long_for_the_edit_distance_still_get_their_other_scores():
 
 @pytest.mark.parametrize("path", sorted(RESULTS.glob("zipf-*.json")), ids=lambda path: path.stem)
 def test_a_record_that_holds_its_whole_lexicon_states_that_lexicons_scores(path):
-    record, game = read_json(path), emcomm_envs.make_game("emcomm/zipf-v0")
+    record = read_json(path)
+    game = emcomm_envs.make_game("emcomm/zipf-v0", **record["train_options"])
     for run in record["runs"]:
         bins, messages, _ = map(np.array, zip(*run["language"]["lexicon"], strict=True))
         scored = rounded(symbols.score_in_game(game, game.channel, messages, bins))
-        assert {k: v for k, v in run["scores"].items() if "accuracy" not in k} == scored["scores"]
+        stated = {k: v for k, v in run["scores"].items() if "accuracy" not in k and k != "score"}
+        assert stated == scored["scores"]
         assert run["language"]["mutual_information"] == scored["language"]["mutual_information"]
 
 
